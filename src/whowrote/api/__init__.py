@@ -1,0 +1,1 @@
+"""The public functions: read, run a task, write."""

@@ -1,0 +1,1 @@
+"""Text to counts. Knows no labels and no files."""

@@ -1,0 +1,1 @@
+"""Numbers to parameters. Knows no text."""

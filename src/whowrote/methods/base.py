@@ -1,0 +1,131 @@
+"""The protocol that every method follows. Folds, stacking, calibration and saving are built on it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from whowrote.features.texts import Texts
+
+State = dict[str, np.ndarray]
+
+
+def setting(default: Any, help: str) -> Any:
+    """A method's setting. Each becomes a keyword of the Python functions and an option of the commands."""
+    return field(default=default, metadata={"help": help})
+
+
+@dataclass(frozen=True)
+class Targets:
+    """What a fit learns for each row. Rows of one unit (an author, or a work) are neighbours."""
+
+    classes: np.ndarray  # (labels, rows) int32; -1 where the label is blank or the row is held out
+    class_counts: tuple[int, ...]  # for each label; a class may have no row in a fold
+    units: np.ndarray  # (rows,) int32, ascending
+    weights: np.ndarray  # (rows,) float32, mean 1; evens out units, not classes
+    seed: int = 0
+
+    def only(self, rows: np.ndarray) -> "Targets":
+        """The same rows, with the labels blank outside the mask."""
+        return replace(self, classes=np.where(rows, self.classes, -1).astype(np.int32))
+
+    @property
+    def used(self) -> np.ndarray:
+        """Mask of the rows that have a label. Nothing may be fitted on the others."""
+        return (self.classes >= 0).any(axis=0)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A score taken apart: `baseline + values.sum()` is the score. One part for each occurrence."""
+
+    names: list[str]  # the feature, for a reader; parts with one name are added up for display
+    starts: np.ndarray  # byte offsets from the start of the text; start == end for a part with no place
+    ends: np.ndarray
+    values: np.ndarray
+    baseline: float = 0.0
+
+
+@dataclass(frozen=True)
+class Description:
+    """What a fit has learned about one label, for `inspect`."""
+
+    markers: dict[str, list[tuple[str, float]]]  # class -> (feature, strength), strongest first
+    text: str = ""  # printed as it is: a tree, word lists
+
+
+class Fit(ABC):
+    """A method fitted to one or more labels. Nothing changes it."""
+
+    # `L_score_<class>` is this times the mean over views: -1 where the method's own score is a distance.
+    score_sign: ClassVar[int] = 1
+
+    @abstractmethod
+    def score(self, texts: Texts) -> list[np.ndarray]:
+        """For each label, finite scores of shape (rows, views, classes). Higher means more likely.
+
+        Scores must not grow with length (unless `as_published`): those of passages are averaged.
+        """
+
+    @abstractmethod
+    def explain(self, text: Texts, label: int, direction: np.ndarray) -> Evidence:
+        """The parts of `(score(text)[label][0] * direction).sum()`, for one text and a (views, classes) array."""
+
+    @abstractmethod
+    def describe(self, label: int, classes: Sequence[str]) -> Description: ...
+
+    @abstractmethod
+    def features(self, texts: Texts) -> tuple[list[str], np.ndarray]:
+        """Distinct names and a (rows, features) matrix, for `export`."""
+
+    @abstractmethod
+    def update(self, texts: Texts, targets: Targets) -> Self:
+        """A fit that has learned from these rows too. New classes follow the old ones."""
+
+    def merge(self, others: Sequence[Self]) -> Self:
+        """One fit from fits of disjoint shards with the same classes. Only where `Method.merges`."""
+        raise NotImplementedError
+
+    @abstractmethod
+    def state(self) -> State:
+        """Numeric arrays that `Method.restore` turns back into this fit. No training text."""
+
+
+@dataclass(frozen=True)
+class Method(ABC):
+    """A method's settings: fields made with `setting`, whose values JSON can hold."""
+
+    name: ClassVar[str]
+    merges: ClassVar[bool] = False
+    # Training pools a unit's short texts and cuts long ones to about this size; scoring cuts too.
+    passage_bytes: ClassVar[int] = 16_000
+
+    @property
+    def published(self) -> bool:
+        """Follow the paper to the letter: no passages, weights, placeholders or abstention."""
+        return bool(getattr(self, "as_published", False))
+
+    @abstractmethod
+    def count(self, texts: Texts, units: np.ndarray) -> Any:
+        """Count the texts once, without labels, for all the fits that follow."""
+
+    @abstractmethod
+    def fit(self, counts: Any, targets: Targets) -> Fit: ...
+
+    def fit_folds(self, counts: Any, targets: Targets, folds: Sequence[np.ndarray]) -> Iterator[Fit]:
+        """A fit for each mask of training rows. The last is the one that is kept; the others only score."""
+        return (self.fit(counts, targets.only(rows)) for rows in folds)
+
+    @abstractmethod
+    def restore(self, state: State) -> Fit: ...
+
+
+def pack_strings(strings: Sequence[str]) -> np.ndarray:
+    """Strings without NUL as an array for `Fit.state`."""
+    return np.frombuffer("".join(f"{string}\0" for string in strings).encode(), np.uint8)
+
+
+def unpack_strings(packed: np.ndarray) -> list[str]:
+    return packed.tobytes().decode().split("\0")[:-1]

@@ -1,0 +1,1 @@
+"""A fitted method with its labels, calibration and card."""

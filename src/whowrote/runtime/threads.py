@@ -1,0 +1,45 @@
+"""Threads under one cap. Work is split by the data, never by the cap, so results do not depend on it."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+from whowrote.errors import UsageError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_cap: ContextVar[int | None] = ContextVar("jobs", default=None)
+
+
+@contextmanager
+def limit_jobs(jobs: int | None) -> Iterator[None]:
+    """Cap the threads used inside the block. None leaves the cap as it is."""
+    if jobs is not None and jobs < 1:
+        raise UsageError(f"jobs must be 1 or more, not {jobs}.")
+    token = _cap.set(jobs or _cap.get())
+    try:
+        yield
+    finally:
+        _cap.reset(token)
+
+
+def job_count() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return _cap.get() or cores or 1
+
+
+def thread_map(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """`work` on each item, results in order. A call made inside `work` stays on its thread."""
+    items = list(items)
+    workers = min(job_count(), len(items))
+    if workers <= 1:
+        return [work(item) for item in items]
+    pool = ThreadPoolExecutor(workers, initializer=_cap.set, initargs=(1,))
+    try:
+        return list(pool.map(work, items))
+    finally:
+        pool.shutdown(cancel_futures=True)

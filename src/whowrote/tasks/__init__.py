@@ -1,0 +1,1 @@
+"""Each command's work, on tables in memory."""

@@ -1,0 +1,1 @@
+"""Evidence that two texts share an author."""
