@@ -1,0 +1,79 @@
+"""A hash table from 32-bit keys to 32-bit values, where a look-up is one cache line and no hard branch.
+
+A bucket holds seven keys and a zero, then their values. Keys are never zero, and the value zero means
+"not there". A key whose bucket is full goes to the next.
+"""
+
+import numpy as np
+
+from whowrote.runtime.kernels import inline, kernel
+from whowrote.runtime.vectors import aligned_zeros, first_of_eight, prefetch
+
+KEYS_PER_BUCKET = 3.5
+_AHEAD = 16
+
+
+def empty_table(capacity: int) -> np.ndarray:
+    return aligned_zeros((16 * (int(capacity / KEYS_PER_BUCKET) + 2),), np.uint32)
+
+
+def table_capacity(table: np.ndarray) -> int:
+    return int(len(table) // 16 * KEYS_PER_BUCKET)
+
+
+def build_table(keys: np.ndarray, values: np.ndarray | None = None, capacity: int = 0) -> np.ndarray:
+    """A table of the keys. Without values, each maps to its position, counted from 1."""
+    table = empty_table(max(len(keys), capacity))
+    values = np.arange(1, len(keys) + 1) if values is None else values
+    _insert_all(table, np.require(keys, np.uint32, "CW"), np.require(values, np.uint32, "CW"))
+    return table
+
+
+def table_items(table: np.ndarray, least_value: int = 1) -> tuple[np.ndarray, np.ndarray]:
+    buckets = table.reshape(-1, 2, 8)
+    held = buckets[:, 1] >= least_value
+    return buckets[:, 0][held], buckets[:, 1][held]
+
+
+@inline
+def to_key(state: int) -> int:
+    """A well-mixed key from a 64-bit hash state."""
+    mixed = np.uint64(state)
+    mixed = (mixed ^ mixed >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)
+    return max(np.uint32(mixed >> np.uint64(32)), np.uint32(1))  # type: ignore[return-value]
+
+
+@inline
+def _home(table: np.ndarray, key: int) -> int:
+    return (np.uint64(key) * np.uint64(len(table) >> 4) >> np.uint64(32)) << np.uint64(4)  # type: ignore[return-value]
+
+
+@inline
+def prefetch_ahead(table: np.ndarray, keys: np.ndarray, at: int) -> None:
+    """In a loop over `keys`, fetch the bucket of one that is soon to come."""
+    prefetch(table, _home(table, keys[np.uint64(min(at + _AHEAD, len(keys) - 1))]))
+
+
+@inline
+def place_of(table: np.ndarray, key: int) -> int:
+    """Where the key is, or else where it would go. Its value lies eight places further on."""
+    bucket = _home(table, key)
+    slot = first_of_eight(table, bucket, key)
+    while slot == 7:
+        bucket = (bucket + np.uint64(16)) % np.uint64(len(table))
+        slot = first_of_eight(table, bucket, key)
+    return bucket + slot
+
+
+@inline
+def look_up(table: np.ndarray, key: int) -> int:
+    return table[place_of(table, key) + np.uint64(8)]
+
+
+@kernel
+def _insert_all(table: np.ndarray, keys: np.ndarray, values: np.ndarray) -> None:
+    for at in range(len(keys)):
+        prefetch_ahead(table, keys, at)
+        place = place_of(table, keys[at])
+        table[place] = keys[at]
+        table[place + np.uint64(8)] = values[at]

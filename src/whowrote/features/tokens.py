@@ -1,0 +1,65 @@
+"""The one tokeniser. A token is a word (with inner apostrophes), a number, or any other single character."""
+
+import numpy as np
+
+from whowrote.features.characters import CHARACTERS, DIGIT, LOWER, SPACE, SYMBOL, UPPER, classify, decode
+from whowrote.features.key_table import to_key
+from whowrote.features.texts import Texts
+from whowrote.runtime.kernels import kernel
+
+# The rows of a token array. KEY is a hash of the lower case; START and END count bytes from the text's start.
+KEY, START, END, SHAPE = range(4)
+# Shapes. Those from SMALL up are words.
+MARK, NUMBER, SMALL, CAPITALISED, CAPITALS = range(5)
+
+
+def token_space(texts: Texts) -> np.ndarray:
+    """Room for the tokens of any one of the texts."""
+    return np.empty((4, int(texts.sizes.max(initial=0)) + 1), np.uint32)
+
+
+def tokens_of(texts: Texts, row: int) -> np.ndarray:
+    """The (4, tokens) array of one text."""
+    tokens = token_space(texts.take([row]))
+    return tokens[:, : tokenise(texts.data, texts.starts[row], texts.ends[row], CHARACTERS, tokens)]
+
+
+@kernel
+def tokenise(data: np.ndarray, start: int, end: int, characters: np.ndarray, tokens: np.ndarray) -> int:
+    """Write the tokens of `data[start:end]` into `tokens`, and return their number."""
+    count = np.uint64(0)
+    at = start
+    while at < end:
+        first = at
+        point, size = decode(data, at)
+        kind, lowered = classify(characters, point)
+        at += size
+        if kind == SPACE:
+            continue
+        state = (lowered + 1) * 0x100000001B3
+        shape = (
+            MARK if kind == SYMBOL else NUMBER if kind == DIGIT else CAPITALISED if kind == UPPER else SMALL
+        )
+        following = kind
+        if DIGIT <= kind <= UPPER:
+            while at < end:
+                point, size = decode(data, at)
+                following, lowered = classify(characters, point)
+                if following != LOWER:
+                    if following == UPPER:
+                        shape = CAPITALS if shape == CAPITALISED and at - first <= size else shape
+                    elif following != DIGIT and not (
+                        point == 39
+                        and at + 1 < end
+                        and LOWER <= classify(characters, decode(data, at + 1)[0])[0] <= UPPER
+                    ):
+                        break
+                state = (state ^ lowered) * 0x100000001B3
+                at += size
+        tokens[KEY, count] = to_key(state)
+        tokens[START, count] = first - start
+        tokens[END, count] = at - start
+        tokens[SHAPE, count] = shape
+        count += np.uint64(1)
+        at += following == SPACE
+    return np.int64(count)  # type: ignore[return-value]
