@@ -5,6 +5,7 @@ A word is known by its 32-bit key, so one pair of words in four billion is count
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,6 +15,9 @@ from whowrote.features.texts import Texts
 from whowrote.features.tokens import END, KEY, MARK, SHAPE, SMALL, START, token_space, tokenise
 from whowrote.runtime.kernels import kernel
 from whowrote.runtime.threads import thread_map
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,15 @@ class WordTally:
         counts = np.zeros((len(chosen), len(words)), np.int32)
         _gather_rows(self.edges, self.entries, self.keys, chosen, table, counts)
         return _fill_repeats(counts, columns)
+
+    def sparse(self, words: Sequence[str]) -> "csr_array":
+        """(rows, words) counts, where `matrix` would be too large."""
+        from scipy.sparse import csr_array
+
+        wanted = word_keys(words)
+        places = np.where(np.isin(wanted, self.keys), np.searchsorted(self.keys, wanted), len(self.keys))
+        shape = (len(self.lengths), len(self.keys) + 1)
+        return csr_array((self.entries[1], self.entries[0], self.edges), shape=shape)[:, places]
 
 
 def tally_words(texts: Texts, *, marks: bool = False) -> WordTally:
