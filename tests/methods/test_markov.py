@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from fitting import fitted, scores, targets_for, thirds
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -30,24 +31,6 @@ def obvious_lambda(text, class_texts):
     q = sum(map(obvious_transitions, class_texts), Counter())
     p = {pair: n / sum(m for other, m in q.items() if other[0] == pair[0]) for pair, n in q.items()}
     return -sum(v * math.log(p[pair]) for pair, v in obvious_transitions(text).items() if pair in p)
-
-
-def targets_for(classes):
-    rows = np.arange(len(classes), dtype=np.int32)
-    return Targets(np.array([classes], np.int32), (max(classes) + 1,), rows, np.ones(len(rows), np.float32))
-
-
-def fitted(method, strings, classes):
-    targets = targets_for(classes)
-    return method.fit(method.count(clean(strings), targets.units), targets)
-
-
-def scores(fit, strings):
-    return fit.score(clean(strings))[0][:, 0]
-
-
-def thirds(corpus):
-    return [row % 3 for row in range(len(corpus))]
 
 
 def babble(random, words, weights=None):

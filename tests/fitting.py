@@ -1,0 +1,24 @@
+"""Fit a method to a few strings, without a model around it."""
+
+import numpy as np
+
+from whowrote.features.cleaning import clean
+from whowrote.methods.base import Targets
+
+
+def targets_for(classes):
+    rows = np.arange(len(classes), dtype=np.int32)
+    return Targets(np.array([classes], np.int32), (max(classes) + 1,), rows, np.ones(len(rows), np.float32))
+
+
+def fitted(method, strings, classes):
+    targets = targets_for(classes)
+    return method.fit(method.count(clean(strings), targets.units), targets)
+
+
+def scores(fit, strings):
+    return fit.score(clean(strings))[0][:, 0]
+
+
+def thirds(corpus):
+    return [row % 3 for row in range(len(corpus))]

@@ -1,0 +1,107 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from fitting import fitted, scores, targets_for, thirds
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
+
+from whowrote.errors import UsageError
+from whowrote.features.cleaning import clean
+from whowrote.methods.delta import Delta
+
+WORDS = ["the", "of", "upon", "niño", "文"]
+texts = st.lists(st.sampled_from([*WORDS, "The", ",", "7"]), max_size=15).map(" ".join)
+corpora = st.lists(texts, min_size=3, max_size=8)
+methods = st.builds(Delta, distance=st.sampled_from(["cosine", "burrows"]), as_published=st.booleans())
+
+
+def random_corpus(seed, count):
+    random = np.random.default_rng(seed)
+    return [" ".join([*WORDS, *random.choice(WORDS, random.integers(20, 60))]) for _ in range(count)]
+
+
+def obvious_z_scores(known, strings):
+    def shares(corpus):
+        return np.array([[text.split().count(word) / len(text.split()) for word in WORDS] for text in corpus])
+
+    return (shares(strings) - shares(known).mean(axis=0)) / shares(known).std(axis=0, ddof=1)
+
+
+@given(methods, st.integers(0, 1000))
+def test_scores_are_the_published_distances(method, seed):
+    known, questioned = random_corpus(seed, 9), random_corpus(seed + 1, 2)
+    expected = []
+    for index in range(3):
+        samples = obvious_z_scores(known, known[index::3])
+        samples = samples if method.as_published else samples.mean(axis=0, keepdims=True)
+        metric, divisor = ("cosine", 1) if method.distance == "cosine" else ("cityblock", len(WORDS))
+        expected.append(cdist(obvious_z_scores(known, questioned), samples, metric).min(axis=1) / divisor)
+    fit = fitted(method, known, thirds(known))
+    assert fit.score_sign * scores(fit, questioned) == pytest.approx(np.transpose(expected))
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({}, ["a", "b", "c"]),
+        ({"words": 2}, ["a", "b"]),
+        ({"culling": 75}, ["a", "c"]),
+        ({"culling": 100}, ["a"]),
+        ({"as_published": True}, ["a", "b", "c", "name"]),
+    ],
+)
+def test_which_words_are_used(settings, words):
+    # "even" is an eighth of each text, so it does not vary.
+    known = ["a b b b b b c even", "a a a a a b c even", "a a a a c name name even", "a a a a a a a even"]
+    assert fitted(Delta(**settings), known, [0, 0, 1, 1]).features(clean(known))[0] == words
+
+
+@given(methods, corpora, texts)
+def test_an_explanation_adds_up_to_the_score(method, corpus, text):
+    fit, direction = fitted(method, corpus, thirds(corpus)), np.array([[1, -0.5, 0.25]])
+    evidence = fit.explain(clean([text]), 0, direction)
+    expected = scores(fit, [text])[0] @ direction[0]
+    assert evidence.baseline + evidence.values.sum() == pytest.approx(expected, abs=1e-6)
+    for name, start, end in zip(evidence.names, evidence.starts, evidence.ends, strict=True):
+        word = name.split()[0]
+        assert clean([text]).raw(0)[start:end].decode().lower() == (word if word in text.lower() else "")
+
+
+@given(methods, st.integers(0, 1000))
+def test_an_update_learns_new_words_and_classes(method, seed):
+    old, new = random_corpus(seed, 4), [f"{text} whilst" for text in random_corpus(seed + 1, 3)]
+    whole = fitted(method, old + new, [0, 1, 0, 1, 2, 0, 2])
+    first = method.restore(fitted(method, old, [0, 1, 0, 1]).state())
+    updated = method.restore(first.update(clean(new), targets_for([2, 0, 2])).state())
+    assert "whilst" in updated.words
+    assert updated.words == whole.words
+    assert scores(updated, old + new) == pytest.approx(scores(whole, old + new))
+
+
+def test_held_out_rows_leave_no_trace():
+    known, held_out = random_corpus(0, 6), ["whilst upon", "whilst of"]
+    targets = targets_for(thirds(known + held_out))
+    fit = Delta().fit(Delta().count(clean(known + held_out), targets.units), targets.only(targets.units < 6))
+    np.testing.assert_equal(fit.state(), fitted(Delta(), known, thirds(known)).state())
+
+
+def test_a_row_of_double_weight_counts_as_two():
+    known = random_corpus(0, 4)
+    targets = replace(targets_for([0, 1, 0, 1]), weights=np.array([2, 1, 1, 1], np.float32))
+    fit = Delta().fit(Delta().count(clean(known), targets.units), targets)
+    twice = fitted(Delta(), [*known, known[0]], [0, 1, 0, 1, 0])
+    assert scores(fit, known) == pytest.approx(scores(twice, known))
+
+
+def test_a_class_is_marked_by_the_words_it_favours():
+    fit = fitted(Delta(), ["upon upon on", "upon upon upon on", "on on upon", "on on"], [0, 0, 1, 1])
+    markers = fit.describe(0, ["Hamilton", "Madison"]).markers
+    assert [[word for word, _ in found] for found in markers.values()] == [["upon"], ["on"]]
+
+
+@pytest.mark.parametrize("settings", [{"words": 0}, {"culling": 101}, {"distance": "burrow"}])
+def test_wrong_settings_are_refused(settings):
+    with pytest.raises(UsageError, match=next(iter(settings))):
+        Delta(**settings)
