@@ -5,7 +5,18 @@ import numpy as np
 from whowrote.features.characters import CHARACTERS, SYLLABLE, classify, decode
 from whowrote.features.key_table import build_table, look_up
 from whowrote.features.texts import Texts
-from whowrote.features.tokens import CAPITALISED, END, KEY, MARK, SHAPE, SMALL, START, token_space, tokenise
+from whowrote.features.tokens import (
+    CAPITALISED,
+    END,
+    KEY,
+    MARK,
+    SHAPE,
+    SMALL,
+    START,
+    token_rows,
+    token_space,
+    tokenise,
+)
 from whowrote.runtime.kernels import inline, kernel
 from whowrote.runtime.threads import thread_map
 
@@ -27,18 +38,11 @@ _STAND_IN_BYTES = np.array([list(word.encode().ljust(4, b"\0")) for word in STAN
 
 def all_tokens(texts: Texts) -> tuple[np.ndarray, np.ndarray]:
     """The token arrays of all the texts side by side, and where each text's begin (one more than texts)."""
-
-    def of_batch(rows: slice) -> list[np.ndarray]:
-        batch = texts.take(rows)
-        space = token_space(batch)
-        return [
-            space[:, : tokenise(batch.data, start, end, CHARACTERS, space)].copy()
-            for start, end in zip(batch.starts, batch.ends, strict=True)
-        ]
-
-    parts = [tokens for batch in thread_map(of_batch, texts.batches()) for tokens in batch]
-    offsets = np.cumsum([0, *(tokens.shape[1] for tokens in parts)])
-    return np.concatenate([np.empty((4, 0), np.uint32), *parts], axis=1), offsets
+    batches = thread_map(lambda rows: token_rows(texts.take(rows)), texts.batches())
+    counts = np.concatenate([[0], *(np.diff(offsets) for _, offsets in batches)])
+    return np.concatenate([tokens[:, : offsets[-1]] for tokens, offsets in batches], axis=1), np.cumsum(
+        counts
+    )
 
 
 def frequent_keys(texts: Texts, units: np.ndarray, count: int = KEPT_WORDS) -> np.ndarray:

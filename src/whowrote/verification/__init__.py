@@ -1,1 +1,1 @@
-"""Evidence that two texts share an author."""
+"""Did the known author write this? Impostors and the grammar ratio, calibrated on a reference corpus."""

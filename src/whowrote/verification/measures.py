@@ -1,0 +1,53 @@
+"""A likelihood ratio in words, and how good a set of them is."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+INCONCLUSIVE = "inconclusive"
+# The least log10 ratio, either way, for each strength.
+SCALE = {"weak": float(np.log10(2)), "moderate": 1, "moderately strong": 2, "strong": 3, "very strong": 4}
+
+
+def probability(log10_lr: np.ndarray) -> np.ndarray:
+    """Of the same author, at even prior odds."""
+    return 1 / (1 + 10.0**-log10_lr)
+
+
+def verdict(log10_lr: float) -> str:
+    reached = [strength for strength, least in SCALE.items() if abs(log10_lr) >= least]
+    side = "the same author" if log10_lr > 0 else "a different author"
+    return f"{reached[-1]} support for {side}" if reached else INCONCLUSIVE
+
+
+@dataclass(frozen=True)
+class Quality:
+    """Measures that need cases of both kinds are None without them."""
+
+    cases: int
+    answered: int
+    auc: float | None
+    c_at_1: float
+    cllr: float | None
+
+    def __str__(self) -> str:
+        measures = {"AUC": self.auc, "c@1": self.c_at_1, "Cllr": self.cllr}
+        shown = ", ".join(
+            f"{name} {'n/a' if value is None else f'{value:.3f}'}" for name, value in measures.items()
+        )
+        return f"{shown} ({self.cases} problems, {self.cases - self.answered} inconclusive)"
+
+
+def quality(log10_lrs: np.ndarray, same: np.ndarray) -> Quality:
+    """AUC, c@1 (an inconclusive case is unanswered) and Cllr. A missing ratio counts as 1."""
+    ratios = np.nan_to_num(log10_lrs)
+    answered = np.abs(ratios) >= SCALE["weak"]
+    c_at_1 = float((answered & ((ratios > 0) == same)).mean() * (2 - answered.mean()))
+    if same.all() or not same.any():
+        return Quality(len(same), int(answered.sum()), None, c_at_1, None)
+    others = np.sort(ratios[~same])
+    beaten = np.searchsorted(others, ratios[same]) + np.searchsorted(others, ratios[same], side="right")
+    cllr = (np.log2(1 + 10.0 ** -ratios[same]).mean() + np.log2(1 + 10.0**others).mean()) / 2
+    return Quality(
+        len(same), int(answered.sum()), float(beaten.mean() / 2 / len(others)), c_at_1, float(cllr)
+    )

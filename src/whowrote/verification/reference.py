@@ -1,0 +1,45 @@
+"""The reference corpus, ready for any number of comparisons."""
+
+import numpy as np
+
+from whowrote.features.passages import cut_between
+from whowrote.features.texts import Texts
+from whowrote.verification.grammar import Grammars
+from whowrote.verification.impostors import Impostors
+from whowrote.verification.symbols import Alphabet
+
+# Trials need two authors to compare, and one to compare them against.
+LEAST_AUTHORS = 3
+# Past these, more reference text costs time and adds next to nothing.
+MOST_AUTHORS = 300
+_MOST_BYTES, _MOST_AUTHOR_BYTES, _LEAST_EXCERPT_BYTES = 8_000_000, 200_000, 10_000
+
+
+class Reference:
+    def __init__(self, works: Texts, authors: np.ndarray) -> None:
+        """`authors` numbers each work's author from 0, with no gaps. No work is empty."""
+        excerpts, authors = _excerpts(works, authors)
+        self.alphabet = Alphabet.learn(excerpts, authors)
+        self.works: list[list[np.ndarray]] = [[] for _ in range(authors.max() + 1)]
+        coded = self.alphabet.code(excerpts)
+        for author, work in zip(authors, coded, strict=True):
+            self.works[author].append(work.symbols)
+        self.frequent_share = float(np.median([work.frequent_share for work in coded]))
+        writings = [np.concatenate(own) for own in self.works]
+        self.grammars = Grammars(writings, len(self.alphabet))
+        self.impostors = Impostors(writings)
+
+    def __len__(self) -> int:
+        return len(self.works)
+
+
+def _excerpts(works: Texts, authors: np.ndarray) -> tuple[Texts, np.ndarray]:
+    """The middle of each author's first works, up to an equal allowance for each author."""
+    work_counts = np.bincount(authors)
+    allowance = min(_MOST_BYTES // len(work_counts), _MOST_AUTHOR_BYTES)
+    sizes = np.minimum(works.sizes, np.maximum(allowance // work_counts, _LEAST_EXCERPT_BYTES)[authors])
+    order = np.argsort(authors, kind="stable")
+    before = np.cumsum(sizes[order]) - sizes[order]
+    rows = order[before - np.repeat(before[np.cumsum(work_counts) - work_counts], work_counts) < allowance]
+    starts = (works.sizes - sizes)[rows] // 2
+    return cut_between(works.take(rows), starts, starts + sizes[rows]), authors[rows]
