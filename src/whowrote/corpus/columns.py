@@ -1,0 +1,130 @@
+"""The columns of a corpus, and how a user's table comes to have them."""
+
+from collections.abc import Iterable, Sequence
+
+import polars as pl
+
+from whowrote.corpus import limits
+from whowrote.corpus.limits import Unreadable
+from whowrote.corpus.options import ReadOptions
+from whowrote.errors import suggest
+
+ID, TEXT, AUTHOR, TITLE = "id", "text", "author", "title"
+SOURCE = "_source"  # the input that the row came from
+PROBLEM = "_problem"  # why the file could not be read; only in batches
+FOLDER = "_folder"  # the file's subfolder: its class under any label that no column holds
+CANDIDATE = "_candidate"  # the same, where it stands for the author if authors are the classes
+RESERVED = (SOURCE, PROBLEM, FOLDER, CANDIDATE)
+
+
+class MissingColumn(Unreadable):
+    pass
+
+
+def folded(name: str) -> str:
+    """A name as it is compared: case and spacing do not count."""
+    return " ".join(name.split()).casefold()
+
+
+def match_column(names: Sequence[str], wanted: str) -> str | None:
+    if wanted in names:
+        return wanted
+    matches = [name for name in names if folded(name) == folded(wanted)]
+    if len(matches) > 1:
+        raise Unreadable(f"both {matches[0]!r} and {matches[1]!r} could be {wanted!r}. Name one exactly")
+    return matches[0] if matches else None
+
+
+def missing_column(names: Iterable[str], wanted: str, option: str) -> MissingColumn:
+    advice = suggest(wanted, [name[:40] for name in names if name.strip()])
+    return MissingColumn(f"it has no column {wanted!r}. {advice} Name the column with {option}")
+
+
+def distinct_names(header: Iterable[str | None]) -> list[str]:
+    """Column names without stray spaces, blanks or repeats."""
+    names: dict[str, None] = {}
+    for number, cell in enumerate(header, 1):
+        name = " ".join((cell or "").split()) or f"column_{number}"
+        while name in names or name in RESERVED:
+            name += f"_{number}"
+        names[name] = None
+    return list(names)
+
+
+def as_strings(column: pl.Series) -> pl.Series:
+    """Values as a person typed them: 23.0 from a column of floats is `23`, and NaN is missing."""
+    if column.dtype.is_float():
+        return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    try:
+        if column.dtype == pl.List(pl.String):
+            return column.list.join("\n")
+        if not column.dtype.is_nested():
+            return column.cast(pl.String)
+    except pl.exceptions.PolarsError:
+        pass
+    raise Unreadable(f"its column {column.name!r} holds {column.dtype.base_type()} values, not text")
+
+
+def trimmed(column: pl.Series) -> pl.Series:
+    """Strings without outer spaces, and null where nothing is left."""
+    return as_strings(column).str.strip_chars().replace("", None)
+
+
+def role_column(names: Sequence[str], role: str, options: ReadOptions) -> str | None:
+    """The column that serves as text, author or id. One that the user named has to be there."""
+    named = getattr(options, f"{role}_column")
+    found = match_column(names, named or role)
+    if found is None and (named or role == TEXT):
+        raise missing_column(names, named or role, f"--{role}-column")
+    return found
+
+
+def standardise(table: pl.DataFrame, options: ReadOptions, first_row: int) -> pl.DataFrame:
+    """Rows of a user's table with `id`, `text` and `author` in front."""
+    table = table.rename(dict(zip(table.columns, distinct_names(table.columns), strict=True)))
+    found = {role: role_column(table.columns, role, options) for role in (TEXT, ID, AUTHOR)}
+    found[TITLE] = next((name for name in table.columns if folded(name) == TITLE), None)
+    given = {role: table[name] for role, name in found.items() if name}
+    texts = as_strings(given[TEXT]).fill_null("")
+    limits.check_size(texts.str.len_bytes().to_numpy().max(initial=0), limits.DOCUMENT_BYTES, "one text")
+    ids = pl.int_range(first_row, first_row + table.height, eager=True).cast(pl.String)
+    if ID in given:
+        ids = trimmed(given[ID]).fill_null(ids)
+    authors = trimmed(given[AUTHOR]) if AUTHOR in given else ids.clear(table.height)
+    columns = {ID: ids, TEXT: texts, AUTHOR: authors}
+    if TITLE in given and not given[TITLE].dtype.is_nested():
+        columns[TITLE] = trimmed(given[TITLE])
+    for name in table.columns:
+        if folded(name) not in columns and name != found[TEXT]:
+            columns[name] = table[name]
+        elif name not in found.values():
+            columns[f"{name}_column"] = table[name]  # its name went to the column that the user chose
+    return pl.DataFrame(columns)
+
+
+def stack(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """Frames one under another, with all their columns. Where types disagree, values become strings."""
+    types: dict[str, set[pl.DataType]] = {}
+    for frame in frames:
+        for name, dtype in frame.schema.items():
+            types.setdefault(name, set()).update([] if dtype == pl.Null else [dtype])
+    mixed = [name for name, found in types.items() if len(found) > 1]
+    evened = [
+        frame.with_columns(flattened(frame[name]) for name in mixed if name in frame) if mixed else frame
+        for frame in frames
+    ]
+    return pl.concat(evened, how="diagonal_relaxed")
+
+
+def flattened(column: pl.Series) -> pl.Series:
+    """Any column as strings, lists and records as JSON."""
+    if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object, pl.Duration):
+        import json
+
+        def spell(value: object) -> str:
+            return (
+                json.dumps(value, ensure_ascii=False, default=str) if column.dtype.is_nested() else str(value)
+            )
+
+        return pl.Series(column.name, [v if v is None else spell(v) for v in column.to_list()], pl.String)
+    return as_strings(column)

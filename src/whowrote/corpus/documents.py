@@ -1,0 +1,49 @@
+"""One file as one row: its text, and what the file itself says about its author."""
+
+import sys
+from pathlib import Path
+
+from whowrote.corpus import limits
+from whowrote.corpus.columns import TEXT
+from whowrote.corpus.decoding import decode
+from whowrote.corpus.gutenberg import strip_gutenberg
+from whowrote.corpus.limits import Unreadable, format_of, read_file, read_whole
+
+Row = dict[str, str | None]
+
+PLAIN_FORMATS = ("", ".txt", ".text", ".utf8", ".utf-8")
+MARKUP_FORMATS = (".xml", ".tei")
+HTML_FORMATS = (".html", ".htm", ".xhtml")
+MARKDOWN_FORMATS = (".md", ".markdown")
+DOCUMENT_FORMATS = (*PLAIN_FORMATS, *MARKUP_FORMATS, *HTML_FORMATS, *MARKDOWN_FORMATS, ".docx", ".pdf")
+# Formats whose bytes would pass for text, or deserve better advice than "not text".
+OTHER_FORMATS = {
+    **dict.fromkeys((".doc", ".rtf", ".odt", ".pages", ".epub"), "Save it as .docx or .txt"),
+    **dict.fromkeys((".xls", ".ods", ".numbers", ".sav", ".dta", ".arff"), "Save it as .xlsx or .csv"),
+    **dict.fromkeys((".zip", ".tar", ".tgz", ".xz", ".bz2", ".zst", ".7z", ".rar"), "Unpack it first"),
+}
+
+
+def read_document(path: str, encoding: str | None) -> Row:
+    if path == "-":
+        return {TEXT: strip_gutenberg(decode(read_whole(sys.stdin.buffer, limits.DOCUMENT_BYTES), encoding))}
+    name = path.rpartition("/")[2]
+    kind = format_of(name)
+    if kind in OTHER_FORMATS:
+        raise Unreadable(f"{kind} files are not read. {OTHER_FORMATS[kind]}")
+    if kind in PLAIN_FORMATS or kind not in DOCUMENT_FORMATS:
+        return {TEXT: strip_gutenberg(decode(read_file(path), encoding))}
+    if kind in MARKUP_FORMATS:
+        from whowrote.corpus.markup import read_markup
+
+        return read_markup(read_file(path), Path(path).name, encoding)
+    from whowrote.corpus import office, web
+
+    if kind == ".docx":
+        text = office.docx_text(Path(path))
+    elif kind == ".pdf":
+        text = office.pdf_text(read_file(path))
+    else:
+        source = decode(read_file(path), encoding)
+        text = web.markdown_text(source) if kind in MARKDOWN_FORMATS else web.html_text(source)
+    return {TEXT: strip_gutenberg(text)}

@@ -1,0 +1,209 @@
+"""The files of a folder, and what their names, subfolders and tables of labels say about each."""
+
+import os
+import re
+import unicodedata
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import polars as pl
+
+from whowrote.corpus import limits
+from whowrote.corpus.columns import (
+    AUTHOR,
+    ID,
+    TEXT,
+    TITLE,
+    flattened,
+    folded,
+    match_column,
+    role_column,
+    stack,
+    trimmed,
+)
+from whowrote.corpus.documents import DOCUMENT_FORMATS, MARKUP_FORMATS, OTHER_FORMATS, Row
+from whowrote.corpus.limits import Unreadable, format_of
+from whowrote.corpus.options import ReadOptions
+from whowrote.corpus.tables import TABLE_FORMATS, read_table
+from whowrote.corpus.truth import TRUTH_FILE, read_truth
+from whowrote.errors import CorpusError, WhowroteWarning
+
+FILE_COLUMNS = ("file", "filename", "file_name", "file name", "path")
+_NOT_TEXTS = re.compile(
+    r"[.].*|~\$.*|.*~|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini|Icon\r|_SUCCESS"
+    r"|(read[-_ ]?me|licen[cs]e|copying)([-_](?-i:[a-z]{2}))?(\.txt|\.md|\.html|\.pdf|\.docx|\.rst)?"
+    r"|(problem-info|collection-info|ground-truth|truth|contents)\.json",
+    re.IGNORECASE | re.DOTALL,
+)
+
+
+@dataclass(slots=True)
+class Entry:
+    """A file to read."""
+
+    path: str
+    source: str
+    folder: str | None = None  # the subfolder that may be its class
+    guessed: Row = field(default_factory=dict)  # from its name: the file's content overrules this
+    stated: Row = field(default_factory=dict)  # from a table of labels: this overrules the content
+    problem: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition(os.sep)[2]
+
+
+def natural_order(name: str) -> tuple[str, str]:
+    """`2.txt` before `10.txt`."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold()), name
+
+
+def some(names: list[str]) -> str:
+    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
+
+
+def _walk(folder: str, root: str, subfolder: str | None, above: tuple[str, ...]) -> Iterator[Entry]:
+    if len(above) > limits.NESTING:
+        raise CorpusError(f"Cannot read {root}: its folders are nested over {limits.NESTING} deep.")
+    real = os.path.realpath(folder)
+    if real in above:  # a link back to a folder that is being read
+        return
+    try:
+        with os.scandir(folder) as found:
+            items = sorted(found, key=lambda item: natural_order(item.name))
+    except OSError as error:
+        yield Entry(folder, root, subfolder, problem=str(error.strerror).lower())
+        return
+    for item in items:
+        if _NOT_TEXTS.fullmatch(item.name):
+            continue
+        if os.path.isdir(item.path) if item.is_symlink() else item.is_dir():  # noqa: PTH112
+            yield from _walk(item.path, root, subfolder or item.name, (*above, real))
+        elif os.path.isfile(item.path) if item.is_symlink() else item.is_file():  # noqa: PTH113
+            yield Entry(item.path, root, subfolder)
+        else:
+            yield Entry(item.path, root, subfolder, problem="it is a broken link, or not an ordinary file")
+
+
+def list_folder(folder: Path, options: ReadOptions) -> list[Entry]:
+    """The texts and tables of texts under a folder, in the order of their names."""
+    documents, tables, others, truths = [], [], [], []
+    for entry in _walk(str(folder), str(folder), None, ()):
+        kind = format_of(entry.name)
+        if kind == ".txt" and TRUTH_FILE.fullmatch(entry.name):
+            truths.append(entry)
+        elif kind in TABLE_FORMATS and not entry.problem:
+            tables.append(entry)
+        elif kind in DOCUMENT_FORMATS or "docx" in OTHER_FORMATS.get(kind, "") or not kind[1:].isalpha():
+            documents.append(entry)
+        else:
+            others.append(entry.name)
+    documents += _apply_truths(truths, documents)
+    for table in tables[:] if documents else []:
+        try:
+            listing = read_listing(Path(table.path), options)
+        except Unreadable as error:
+            if table.name.lower().startswith("metadata."):
+                raise CorpusError(f"Cannot read {table.path}: {error}.") from None
+            tables.remove(table)
+            others.append(table.name)
+            continue
+        if listing is not None:
+            tables.remove(table)
+            missing = [
+                entry.path for entry in match_listing(listing, Path(table.path), documents) if entry.problem
+            ]
+            if missing:
+                warnings.warn(
+                    f"{table.path} lists files that are not there: {some(missing)}.", WhowroteWarning, 2
+                )
+    if not documents and not tables:
+        found = f"It has only {some(others)}." if others else "It is empty."
+        raise CorpusError(f"The folder {folder} holds no texts. {found} Give a folder of texts, or a table.")
+    if others:
+        warnings.warn(f"Not read from {folder}, as they hold no texts: {some(others)}.", WhowroteWarning, 2)
+    return documents + tables
+
+
+def _apply_truths(truths: list[Entry], documents: list[Entry]) -> list[Entry]:
+    """Label PAN author files from the truth files beside or above them. Returns those that are texts."""
+    authors = [entry for entry in documents if format_of(entry.name) in MARKUP_FORMATS] if truths else []
+    if not authors:
+        return [entry for entry in truths if entry.name.lower() != "truth.txt" or not _is_answer_key(entry)]
+    for truth in truths:
+        try:
+            labels = read_truth(Path(truth.path))
+        except Unreadable as error:
+            raise CorpusError(f"Cannot read {truth.path}: {error}.") from None
+        for entry in authors:
+            if entry.path.startswith(truth.path.removesuffix(truth.name)):
+                stem = entry.name.rpartition(".")[0]
+                entry.stated.update(labels.get(stem) or labels.get(stem.partition("_")[0], {}))
+    return []
+
+
+def _is_answer_key(entry: Entry) -> bool:
+    try:
+        return bool(re.match(rb"\S+( [YN]\s|:::)", limits.read_file(entry.path)))
+    except Unreadable:
+        return False
+
+
+def read_listing(path: Path, options: ReadOptions) -> list[tuple[str, Row]] | None:
+    """The files that a table names, each with its labels. None if the table holds the texts themselves."""
+    text = options.text_column or TEXT
+    pieces = read_table(path, (text, *FILE_COLUMNS), options, limits.MEGABYTE)
+    first = next(pieces, pl.DataFrame())
+    if match_column(first.columns, text):
+        return None
+    files = next((name for name in first.columns if folded(name) in FILE_COLUMNS), None)
+    if files is None:
+        raise Unreadable("it has no column 'file'. Add one that names each text's file")
+    table = stack([first, *pieces])
+    labels = {name: trimmed(flattened(table[name])) for name in table.columns}
+    for role in (AUTHOR, ID, TITLE):
+        name = (
+            match_column(table.columns, role) if role == TITLE else role_column(table.columns, role, options)
+        )
+        if name:
+            labels[role] = labels.pop(name) if folded(name) == role else labels[name]
+    return [(row.pop(files), row) for row in pl.DataFrame(labels).iter_rows(named=True) if row[files]]
+
+
+def _path_key(path: str) -> str:
+    return unicodedata.normalize("NFC", path.replace("\\", "/").casefold()).removeprefix("./")
+
+
+def match_listing(listing: list[tuple[str, Row]], table: Path, documents: list[Entry] | None) -> list[Entry]:
+    """Give each listed file its labels. Only files under the table's own folder can be named."""
+    if documents is None:
+        documents = list(_walk(str(table.parent), str(table), None, ()))
+    by_path: dict[str, list[Entry]] = {}
+    by_name: dict[str, list[Entry]] = {}
+    start = str(table.parent) + os.sep
+    for entry in documents:
+        if entry.path.startswith(start) or start == "./":
+            key = _path_key(entry.path.removeprefix(start))
+            name = key.rpartition("/")[2]
+            by_path.setdefault(key, []).append(entry)
+            for short in {name, name.rpartition(".")[0], key.rpartition(".")[0]}:
+                by_name.setdefault(short, []).append(entry)
+    listed = []
+    for name, labels in listing:
+        key = _path_key(name)
+        found = by_path.get(key) or by_name.get(key) or by_name.get(key.rpartition("/")[2], [])
+        found = [entry for entry in found if entry.path.endswith(name)] or found
+        if len(found) > 1:
+            paths = some([entry.path for entry in found])
+            raise CorpusError(
+                f"In {table}, {name!r} could be any of {paths}. Give its path from that folder."
+            )
+        entry = found[0] if found else Entry(name, str(table), problem=f"it is not in the folder of {table}")
+        for label, value in labels.items():
+            if value and folded(entry.stated.get(label) or value) != folded(value):
+                raise CorpusError(f"{table} gives {name!r} a second {label}, {value!r}. Keep one row a file.")
+            entry.stated[label] = value or entry.stated.get(label)
+        listed.append(entry)
+    return listed

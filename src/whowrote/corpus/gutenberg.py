@@ -1,0 +1,5 @@
+"""The book inside a Project Gutenberg file."""
+
+
+def strip_gutenberg(text: str) -> str:
+    return text

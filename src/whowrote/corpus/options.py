@@ -1,0 +1,39 @@
+"""What settles an ambiguous file. Each field is a keyword of the functions and an option of the commands."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from whowrote.errors import UsageError, suggest
+
+AUTHOR_SOURCES = ("name", "folder", "none")
+
+
+def _option(help: str, default: Any = None) -> Any:
+    return field(default=default, metadata={"help": help})
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    text_column: str | None = _option("The column that holds the text, if it is not called text.")
+    author_column: str | None = _option("The column that holds the author, if it is not called author.")
+    id_column: str | None = _option("The column that names each row, if it is not called id.")
+    author_from: str | None = _option(
+        "Where a file's author is written: name (Author_Title.txt), folder (its subfolder) or none."
+    )
+    encoding: str | None = _option("The files' encoding, such as cp1252. Detected by default.")
+    sheet: str | None = _option("The sheet of a workbook to read, if several hold texts.")
+    skip_unreadable: bool = _option("Leave out files that cannot be read, with a warning.", False)
+
+    def __post_init__(self) -> None:
+        if self.author_from not in (None, *AUTHOR_SOURCES):
+            advice = suggest(str(self.author_from), AUTHOR_SOURCES)
+            raise UsageError(f"--author-from cannot be {self.author_from!r}. {advice}")
+        try:
+            "a".encode(self.encoding or "utf-8")
+        except (LookupError, ValueError):
+            raise UsageError(
+                f"There is no encoding {self.encoding!r}. Use a name such as utf-8, utf-16, cp1252 or cp1251."
+            ) from None
+
+
+DEFAULT_OPTIONS = ReadOptions()

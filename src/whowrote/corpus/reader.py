@@ -1,0 +1,236 @@
+"""The one way in: files, folders, tables and frames to a table of documents."""
+
+import os
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from whowrote.corpus.columns import (
+    AUTHOR,
+    CANDIDATE,
+    FOLDER,
+    ID,
+    PROBLEM,
+    SOURCE,
+    TEXT,
+    MissingColumn,
+    stack,
+    standardise,
+)
+from whowrote.corpus.documents import Row, read_document
+from whowrote.corpus.folders import Entry, list_folder, match_listing, read_listing
+from whowrote.corpus.limits import MEGABYTE, Unreadable, format_of
+from whowrote.corpus.names import guess_from_names
+from whowrote.corpus.options import DEFAULT_OPTIONS, ReadOptions
+from whowrote.corpus.tables import TABLE_FORMATS, from_frame, read_table, slices
+from whowrote.errors import CorpusError, UsageError, WhowroteWarning, suggest
+
+__all__ = ["PROBLEM", "SOURCE", "read_batches", "read_corpus"]
+
+BATCH_BYTES = 32 * MEGABYTE
+_BATCH_FILES = 20_000
+_LISTED_FILES = 20
+
+
+def read_corpus(sources: Sequence[Any], options: ReadOptions = DEFAULT_OPTIONS) -> pl.DataFrame:
+    """All documents as one frame: `id`, `text`, `author`, then the input's other columns, and `SOURCE`.
+
+    A source is a path, "-" for a text on standard input, or a polars or pandas frame.
+    """
+    return without_unreadable(stack(list(read_batches(sources, options))), options)
+
+
+def without_unreadable(documents: pl.DataFrame, options: ReadOptions) -> pl.DataFrame:
+    """Stop at the rows that have a `PROBLEM`, or leave them out if the options say so."""
+    if documents[PROBLEM].null_count() < documents.height:
+        failed = documents.filter(pl.col(PROBLEM).is_not_null())[PROBLEM]
+        lines = "".join(f"\n  {problem}." for problem in failed[:_LISTED_FILES])
+        lines += f"\n  and {len(failed) - _LISTED_FILES} more." if len(failed) > _LISTED_FILES else ""
+        files = "1 file" if len(failed) == 1 else f"{len(failed)} files"
+        if len(failed) == documents.height:
+            raise CorpusError(f"Cannot read {files}:{lines}")
+        if not options.skip_unreadable:
+            raise CorpusError(f"Cannot read {files}:{lines}\nTo go on without them, add --skip-unreadable.")
+        warnings.warn(f"Left out {files} that cannot be read:{lines}", WhowroteWarning, stacklevel=2)
+        documents = documents.filter(pl.col(PROBLEM).is_null())
+    return documents.drop(PROBLEM)
+
+
+def read_batches(sources: Sequence[Any], options: ReadOptions = DEFAULT_OPTIONS) -> Iterator[pl.DataFrame]:
+    """The same rows in order, about 32 MB at a time, and at least one batch.
+
+    A file that cannot be read is a row with an empty text and its name and the cause in `PROBLEM`.
+    """
+    held: list[pl.DataFrame] = []
+    size = 0.0
+    for piece in _pieces(_plan(sources, options), options):
+        held.append(piece)
+        size += piece.estimated_size()
+        if size >= BATCH_BYTES / 2:
+            yield stack(held)
+            held, size = [], 0
+    if held:
+        yield stack(held)
+
+
+def _is_frame(source: Any) -> bool:
+    return isinstance(source, pl.DataFrame | pl.LazyFrame) or hasattr(source, "itertuples")
+
+
+def _plan(sources: Sequence[Any], options: ReadOptions) -> list[Any]:
+    """Frames and files in order. A missing input is found here, before anything is read."""
+    if isinstance(sources, str | os.PathLike) or _is_frame(sources):
+        sources = [sources]
+    if not sources:
+        raise UsageError("There is nothing to read. Give a file, a folder or a table.")
+    plan: list[Any] = []
+    loose: list[Entry] = []
+    folders = sum(not _is_frame(source) and os.path.isdir(_path(source)) for source in sources)  # noqa: PTH112
+    for source in sources:
+        if _is_frame(source):
+            plan.append(source)
+        elif (path := _path(source)).is_dir():
+            entries = list_folder(path, options)
+            guess_from_names([entry for entry in entries if not _is_table(entry)], options.author_from)
+            for entry in entries if folders > 1 else ():
+                entry.guessed.setdefault(FOLDER, path.resolve().name)
+            plan += entries
+        else:
+            loose.append(Entry(os.fspath(source), os.fspath(source)))
+            plan.append(loose[-1])
+    documents = [entry for entry in loose if not _is_table(entry)]
+    for entry in documents:
+        entry.source = str(Path(entry.path).parent)
+        entry.folder = Path(entry.path).absolute().parent.name if options.author_from == "folder" else None
+    guess_from_names(documents, options.author_from)
+    return plan
+
+
+def _path(source: Any) -> Path:
+    if not isinstance(source, str | os.PathLike):
+        raise UsageError(f"Expected a path, or a polars or pandas frame, not {type(source).__name__}.")
+    path = Path(source)
+    if str(source) == "-" or (str(source) and os.path.lexists(path)):
+        return path
+    neighbours = (
+        os.listdir(path.parent)
+        if os.access(str(path.parent).replace("\0", ""), os.R_OK) and os.path.isdir(path.parent)
+        else []
+    )  # noqa: PTH
+    advice = suggest(path.name[:200], neighbours)
+    advice = advice if advice.startswith("Did") else "Check the path."
+    raise CorpusError(f"There is no file or folder {str(source)[:300]!r}. {advice}")
+
+
+def _is_table(entry: Entry) -> bool:
+    return format_of(entry.name) in TABLE_FORMATS and not entry.problem
+
+
+def _pieces(plan: list[Any], options: ReadOptions) -> Iterator[pl.DataFrame]:
+    frames = 0
+    for documents, run in groupby(plan, lambda item: isinstance(item, Entry) and not _is_table(item)):
+        if documents:
+            yield from _document_pieces(run, options)
+            continue
+        for item in run:
+            if isinstance(item, Entry):
+                yield from _file_pieces(item, options, alone=len(plan) == 1)
+                continue
+            frames += 1
+            try:
+                yield from _table_pieces(slices(from_frame(item), BATCH_BYTES), f"frame {frames}", options)
+            except Unreadable as error:
+                raise CorpusError(f"Cannot read the frame: {error}.") from None
+
+
+def _file_pieces(entry: Entry, options: ReadOptions, alone: bool) -> Iterator[pl.DataFrame]:
+    """A table of texts, or the files that a table lists."""
+    path, rows = Path(entry.path), 0
+    try:
+        pieces = read_table(path, [options.text_column or TEXT], options, BATCH_BYTES)
+        for piece in _table_pieces(pieces, entry.source, options):
+            rows += piece.height
+            yield piece.with_columns(pl.lit(entry.folder).alias(FOLDER)) if entry.folder else piece
+    except Unreadable as error:
+        no_column = isinstance(error, MissingColumn)
+        if no_column and (listed := _listed_files(path, options)):
+            yield from _document_pieces(listed, options)
+        elif alone or rows or (no_column and entry.path == entry.source):
+            raise CorpusError(f"Cannot read {entry.path}: {error}.") from None
+        else:
+            yield from _document_pieces([Entry(entry.path, entry.source, problem=str(error))], options)
+
+
+def _listed_files(table: Path, options: ReadOptions) -> list[Entry]:
+    try:
+        listed = match_listing(read_listing(table, options) or [], table, None)
+    except Unreadable:
+        return []
+    for entry in listed:
+        entry.folder = None
+    guess_from_names(listed, options.author_from)
+    return [] if all(entry.problem for entry in listed) else listed
+
+
+def _table_pieces(
+    pieces: Iterable[pl.DataFrame], source: str, options: ReadOptions
+) -> Iterator[pl.DataFrame]:
+    next_row = 0
+    for piece in pieces:
+        next_row = next_row or 1
+        yield standardise(piece, options, next_row).with_columns(
+            pl.lit(_storable(source)).alias(SOURCE), pl.lit(None, pl.String).alias(PROBLEM)
+        )
+        next_row += piece.height
+    if not next_row:
+        raise Unreadable("it is empty")
+
+
+def _storable(name: str) -> str:
+    """A file's name may hold bytes that are not UTF-8."""
+    return name if name.isascii() else name.encode(errors="backslashreplace").decode()
+
+
+def _document_row(entry: Entry, encoding: str | None) -> Row:
+    row: Row = {ID: entry.path, TEXT: "", AUTHOR: None}
+    problem, content = entry.problem, {}
+    try:
+        content = {} if problem else read_document(entry.path, encoding)
+    except Unreadable as error:
+        problem = str(error)
+    if ID not in content:  # an author's own file: its name and place mean nothing
+        row.update(entry.guessed)
+    for known in (content, entry.stated):
+        row.update((name, value) for name, value in known.items() if value or name not in row)
+        if known.get(AUTHOR):
+            row.pop(CANDIDATE, None)
+    row[SOURCE], row[PROBLEM] = entry.source, problem and f"{entry.path}: {problem}"
+    return row
+
+
+def _document_pieces(entries: Iterable[Entry], options: ReadOptions) -> Iterator[pl.DataFrame]:
+    rows: list[Row] = []
+    size = 0
+    for entry in entries:
+        rows.append(_document_row(entry, options.encoding))
+        size += len(rows[-1][TEXT] or "")
+        if size >= BATCH_BYTES or len(rows) >= _BATCH_FILES:
+            yield _frame_of(rows)
+            rows, size = [], 0
+    if rows:
+        yield _frame_of(rows)
+
+
+def _frame_of(rows: list[Row]) -> pl.DataFrame:
+    columns = {}
+    for name in dict.fromkeys(name for row in rows for name in row):
+        values = [row.get(name) for row in rows]
+        try:
+            columns[name] = pl.Series(values, dtype=pl.String)
+        except (UnicodeError, TypeError):
+            columns[name] = pl.Series([value and _storable(value) for value in values], dtype=pl.String)
+    return pl.DataFrame(columns)
