@@ -77,3 +77,16 @@ def _insert_all(table: np.ndarray, keys: np.ndarray, values: np.ndarray) -> None
         place = place_of(table, keys[at])
         table[place] = keys[at]
         table[place + np.uint64(8)] = values[at]
+
+
+def look_up_all(table: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    values = np.empty(len(keys), np.uint32)
+    _look_up_all(table, keys, values)
+    return values
+
+
+@kernel
+def _look_up_all(table: np.ndarray, keys: np.ndarray, values: np.ndarray) -> None:
+    for at in range(np.uint64(len(keys))):
+        prefetch_ahead(table, keys, np.int64(at))
+        values[at] = look_up(table, keys[at])

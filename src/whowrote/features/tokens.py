@@ -63,3 +63,24 @@ def tokenise(data: np.ndarray, start: int, end: int, characters: np.ndarray, tok
         count += np.uint64(1)
         at += following == SPACE
     return np.int64(count)  # type: ignore[return-value]
+
+
+def token_rows(texts: Texts) -> tuple[np.ndarray, np.ndarray]:
+    """The token arrays of a batch of texts side by side, with room to spare, and where each text's begin."""
+    tokens = np.empty((4, int(texts.sizes.sum()) + 1), np.uint32)
+    offsets = np.zeros(len(texts) + 1, np.int64)
+    _tokenise_rows(texts.data, texts.starts, texts.ends, CHARACTERS, token_space(texts), tokens, offsets)
+    return tokens, offsets
+
+
+@kernel
+def _tokenise_rows(
+    data: np.ndarray, starts: np.ndarray, ends: np.ndarray, characters: np.ndarray,
+    scratch: np.ndarray, tokens: np.ndarray, offsets: np.ndarray,
+) -> None:  # fmt: skip
+    for row in range(len(starts)):
+        count = tokenise(data, starts[row], ends[row], characters, scratch)
+        for field in range(4):
+            for at in range(np.uint64(count)):
+                tokens[field, np.uint64(offsets[row]) + at] = scratch[field, at]
+        offsets[row + 1] = offsets[row] + count

@@ -107,6 +107,9 @@ class Method(ABC):
         """Follow the paper to the letter: no passages, weights, placeholders or abstention."""
         return bool(getattr(self, "as_published", False))
 
+    def passage_size(self, corpus_bytes: int) -> int:
+        return self.passage_bytes
+
     @abstractmethod
     def count(self, texts: Texts, units: np.ndarray) -> Any:
         """Count the texts once, without labels, for all the fits that follow."""
@@ -129,3 +132,12 @@ def pack_strings(strings: Sequence[str]) -> np.ndarray:
 
 def unpack_strings(packed: np.ndarray) -> list[str]:
     return packed.tobytes().decode().split("\0")[:-1]
+
+
+def nest_state(prefix: str, state: State) -> State:
+    return {f"{prefix}.{name}": array for name, array in state.items()}
+
+
+def part_of_state(prefix: str, state: State) -> State:
+    """The reverse of `nest_state`."""
+    return {name[len(prefix) + 1 :]: array for name, array in state.items() if name.startswith(f"{prefix}.")}

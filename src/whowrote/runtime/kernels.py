@@ -33,6 +33,9 @@ class _CompilationNotice(event.Listener):
         pass
 
 
+_NOTICE = _CompilationNotice()
+
+
 def announce_compilation() -> None:
     """Explain the pause on standard error, if a kernel has to be compiled."""
-    event.register("numba:compile", _CompilationNotice())
+    event.register("numba:compile", _NOTICE)

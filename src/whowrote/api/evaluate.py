@@ -1,0 +1,52 @@
+"""`whowrote.evaluate`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import polars as pl
+
+from whowrote.api.inputs import PathLike, as_list, corpus_sources, take_options
+from whowrote.corpus.options import ReadOptions
+from whowrote.corpus.reader import read_corpus
+from whowrote.methods import DEFAULT_METHOD, make_methods
+from whowrote.model.examples import TrainOptions
+from whowrote.report.evaluation import evaluation_text
+from whowrote.report.tables import check_table_path, write_table
+from whowrote.runtime.files import check_output
+from whowrote.runtime.threads import limit_jobs
+from whowrote.tasks.answers import AnswerOptions
+from whowrote.tasks.evaluate import SplitOptions, evaluate_methods
+from whowrote.tasks.measures import Evaluation
+
+
+class EvaluationReport(Evaluation):
+    """An evaluation that prints as the command does."""
+
+    def __repr__(self) -> str:
+        return evaluation_text(self)
+
+
+def evaluate(
+    corpus: Any, labels: str | Sequence[str], *, method: str | Sequence[str] = DEFAULT_METHOD, test: Any = None,
+    output: PathLike | None = None, jobs: int | None = None, **options: Any,
+) -> EvaluationReport:  # fmt: skip
+    """Measure one or more methods on authors that they did not train on: by `folds`, `split` or a `test` corpus.
+
+    `options` are those of the command, with underscores. The result's `summary` holds the main figures.
+    """
+    reading, training = take_options(ReadOptions, options), take_options(TrainOptions, options)
+    splitting, answering = take_options(SplitOptions, options), take_options(AnswerOptions, options)
+    methods = make_methods(as_list(method) or [DEFAULT_METHOD], options)
+    if output is not None:
+        check_table_path(output)
+    check_output(output, [*corpus_sources(corpus), *([] if test is None else corpus_sources(test))])
+    with limit_jobs(jobs):
+        sides = [read_corpus(corpus_sources(side), reading) for side in (corpus, test) if side is not None]
+        test_rows = sum(map(len, sides[1:]))
+        documents = pl.concat(sides, how="diagonal_relaxed")
+        evaluation = evaluate_methods(
+            documents, test_rows, as_list(labels), methods, splitting, training, answering
+        )
+    if output is not None:
+        write_table(evaluation.summary, output, None)
+    return EvaluationReport(**vars(evaluation))

@@ -1,0 +1,36 @@
+from typing import Any
+
+import click
+
+from whowrote.api.evaluate import evaluate
+from whowrote.cli import options
+from whowrote.corpus.options import ReadOptions
+from whowrote.methods import METHODS
+from whowrote.model.examples import TrainOptions
+from whowrote.report.tables import write_table
+from whowrote.tasks.answers import AnswerOptions
+from whowrote.tasks.evaluate import SplitOptions
+
+
+@click.command("evaluate")
+@click.argument("corpus", nargs=-1, required=True)
+@options.labels_option
+@click.option("--method", type=click.Choice(METHODS), multiple=True, help="Repeat it to compare several.")
+@click.option("--test", metavar="CORPUS", help="Train on all of CORPUS..., and test on this one.")
+@options.field_options(SplitOptions, AnswerOptions)
+@options.format_option()
+@options.output_option("Write the main figures as a table, or a report as .html.")
+@options.method_settings()
+@options.field_options(TrainOptions, ReadOptions)
+@options.jobs_option
+def command(corpus: tuple[str, ...], format_: str | None, **keywords: Any) -> None:
+    """Measure methods on CORPUS, with no author or text on both the training and the test side.
+
+    \b
+    whowrote evaluate posts.csv --label gender --method ngrams --method markov
+    """
+    evaluation = evaluate(corpus, **options.given(keywords))
+    if format_ in (None, "table"):
+        click.echo(str(evaluation))
+    else:
+        write_table(evaluation.summary, None, format_)

@@ -1,0 +1,77 @@
+"""Options that several commands share. A dataclass's fields become options by themselves."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import fields
+from types import NoneType
+from typing import Any, get_args, get_type_hints
+
+import click
+
+from whowrote.methods import DEFAULT_METHOD, METHODS, method_class
+
+Decorator = Callable[[Any], Any]
+
+jobs_option = click.option(
+    "--jobs", type=click.IntRange(1), metavar="N", help="Use at most this many threads."
+)
+labels_option = click.option(
+    "--label",
+    "labels",
+    multiple=True,
+    required=True,
+    metavar="COLUMN",
+    help="The column to learn. Repeat it for several.",
+)
+method_option = click.option(
+    "--method", type=click.Choice(METHODS), default=DEFAULT_METHOD, show_default=True
+)
+model_option = click.option("--model", metavar="MODEL", help="A trained model, in place of the bundled ones.")
+language_option = click.option(
+    "--language", metavar="CODE", help="Take every text to be in this language (en, es)."
+)
+
+
+def format_option(*extra: str) -> Decorator:
+    choices = click.Choice(["table", "csv", "jsonl", *extra])
+    return click.option(
+        "--format", "format_", type=choices, help="How results are printed (by default, a table)."
+    )
+
+
+def output_option(help: str, *, required: bool = False) -> Decorator:
+    return click.option("-o", "--output", metavar="FILE", required=required, help=help)
+
+
+def field_options(*kinds: type) -> Decorator:
+    """An option for each field of the dataclasses. Pass the command's keywords through `given`."""
+    types: dict[str, Any] = {}
+    helps: dict[str, list[str]] = {}
+    for kind in kinds:
+        hints = get_type_hints(kind)
+        for field in fields(kind):
+            hint = next(
+                one for one in get_args(hints[field.name]) or [hints[field.name]] if one is not NoneType
+            )
+            types[field.name] = hint if hint in (bool, int, float) else str
+            owner = f"{kind.name}: " if hasattr(kind, "name") else ""
+            default = "" if field.default is None or hint is bool else f" [default: {field.default}]"
+            helps.setdefault(field.name, []).append(f"{owner}{field.metadata['help']}{default}")
+
+    def decorate(command: Any) -> Any:
+        for name, hint in reversed(types.items()):
+            shape: dict[str, Any] = {"is_flag": True} if hint is bool else {"type": hint}
+            command = click.option(
+                f"--{name.replace('_', '-')}", default=None, help=" ".join(helps[name]), **shape
+            )(command)
+        return command
+
+    return decorate
+
+
+def method_settings(names: Sequence[str] = METHODS) -> Decorator:
+    return field_options(*map(method_class, names))
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    """Only the options that the user gave, so that each default stays in one place."""
+    return {name: value for name, value in options.items() if value is not None}

@@ -1,0 +1,45 @@
+"""Where the answers of a command go, and in what form."""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain
+
+import click
+import polars as pl
+
+from whowrote.errors import UsageError
+from whowrote.model.model import Model
+from whowrote.report.answers import narrow, one_answer_text
+from whowrote.report.tables import check_table_path, write_table
+from whowrote.runtime.files import check_output
+
+
+def check_answer_output(output: str | None, format_: str | None, inputs: Iterable[object]) -> None:
+    if format_ == "pan" and output is None:
+        raise UsageError("--format pan writes a file for each author, so it needs -o FOLDER.")
+    if format_ != "pan" and output is not None:
+        check_table_path(output)
+    check_output(output, inputs)
+
+
+def write_answers(
+    batches: Iterable[pl.DataFrame], models: Sequence[Model], output: str | None, format_: str | None
+) -> None:
+    if format_ == "pan" and output is not None:
+        from whowrote.report.pan import write_pan
+
+        write_pan(batches, output)
+        return
+    if output is not None or format_ not in (None, "table"):
+        write_table(batches, output, format_)
+        return
+    rest = iter(batches)
+    first = next(rest)
+    with_scores = any("_rank_" in name for name in first.columns)
+    if len(first) == 1 and not with_scores and format_ is None:
+        if (second := next(rest, None)) is None:
+            click.echo(one_answer_text(first.row(0, named=True), models))
+            return
+        rest = chain([second], rest)
+    write_table(
+        (batch if with_scores else narrow(batch, models) for batch in chain([first], rest)), None, "table"
+    )

@@ -1,0 +1,51 @@
+from typing import Any
+
+import click
+
+from whowrote.api.inputs import models_to_ask
+from whowrote.api.profile import profile_batches
+from whowrote.cli import options
+from whowrote.cli.output import check_answer_output, write_answers
+from whowrote.corpus.options import ReadOptions
+from whowrote.errors import CorpusError
+from whowrote.runtime.threads import limit_jobs
+from whowrote.tasks.answers import AnswerOptions
+
+
+@click.command("profile")
+@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
+@options.model_option
+@click.option("--by", metavar="COLUMN", help="Pool the rows that share this column's value, such as author.")
+@click.option("--keep", metavar="COLUMN", multiple=True, help="Carry an input column through. Repeatable.")
+@options.language_option
+@options.format_option("pan")
+@options.output_option("Write to .csv, .tsv, .jsonl, .parquet or .xlsx; with --format pan, to a folder.")
+@options.field_options(AnswerOptions, ReadOptions)
+@options.jobs_option
+def command(
+    inputs: tuple[str, ...],
+    model: str | None,
+    output: str | None,
+    format_: str | None,
+    jobs: int | None,
+    **keywords: Any,
+) -> None:
+    """Estimate the author's traits for each text in INPUT: files, folders, tables, or - for standard input.
+
+    Answers are statistical estimates, not facts about a person. An empty answer means "can't tell".
+
+    \b
+    whowrote profile letter.txt
+    whowrote profile posts.csv --by author -o authors.csv
+    """
+    check_answer_output(output, format_, [*inputs, model])
+    problems: list[str] = []
+    with limit_jobs(jobs):
+        models = models_to_ask(model, keywords["language"])
+        write_answers(
+            profile_batches(inputs, models, problems, **options.given(keywords)), models, output, format_
+        )
+    if problems:
+        raise CorpusError(
+            f"{len(problems):,} of the inputs could not be read; each has a row with a note. The first: {problems[0]}"
+        )

@@ -1,0 +1,143 @@
+"""Stack and calibrate in one step: a logistic regression from the views' scores to each class's log odds."""
+
+import os
+from typing import NamedTuple
+
+import numpy as np
+
+# Precisions of normal priors, on scores of unit variance.
+_UNEQUAL_VIEWS, _SLOPE, _BIAS, _MIXING = (
+    float(os.environ.get("UV", 3)),
+    0.02,
+    float(os.environ.get("BI", 0.5)),
+    float(os.environ.get("MX", 100)),
+)
+MOST_CLASSES_TO_MIX = 20
+_MOST_CLASSES_WITH_BIASES = 100
+# With no signal the slope is this, so that the classes keep the order of their scores.
+_FAINT_SLOPE = 1e-4
+
+
+class Stack(NamedTuple):
+    """Log odds at equal priors = (scores, centred and summed with `slopes`) @ mixing + biases.
+
+    Mixing lets one class's score speak for another, as neighbouring age groups do. Leading axes broadcast.
+    """
+
+    slopes: np.ndarray  # (views,)
+    mixing: np.ndarray  # (classes, classes), or (0, 0) with many classes
+    biases: np.ndarray  # (classes,)
+
+    def log_odds(self, scores: np.ndarray) -> np.ndarray:
+        combined = np.einsum("...v,...vk->...k", self.slopes, scores)
+        combined -= np.einsum("...k->...", combined)[..., None] / combined.shape[-1]
+        if self.mixing.size:
+            combined = np.einsum("...k,...kc->...c", combined, self.mixing)
+        return combined + self.biases
+
+    def direction(self, contrast: np.ndarray) -> np.ndarray:
+        """The (views, classes) gradient of `log_odds(scores) @ contrast`."""
+        pull = self.mixing @ contrast if self.mixing.size else contrast
+        return np.outer(self.slopes, pull - pull.mean())
+
+
+def uninformed_stack(views: int, classes: int) -> Stack:
+    return Stack(
+        np.full(views, _FAINT_SLOPE), np.eye(classes * (classes <= MOST_CLASSES_TO_MIX)), np.zeros(classes)
+    )
+
+
+def softmax(log_odds: np.ndarray) -> np.ndarray:
+    odds = np.exp(log_odds - np.take_along_axis(log_odds, log_odds.argmax(axis=-1)[..., None], -1))
+    return odds / np.einsum("...k->...", odds)[..., None]
+
+
+def fit_stack(scores: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> Stack:
+    """From held-out (rows, views, classes) scores. The weights add up to the number of independent rows."""
+    rows, views, classes = scores.shape
+    centred = scores - scores.mean(axis=2, keepdims=True, dtype=np.float64)
+    spreads = np.sqrt(np.einsum("nvk,nvk->v", centred, centred) / (rows * classes)) + 1e-12
+    centred /= spreads[:, None]
+    shares = (np.bincount(truth, weights, classes) + 1e-3) / (weights.sum() + 1e-3 * classes)
+    # As in Platt scaling, no row is taken as certain, so rows that separate fully give a finite slope.
+    doubt = 1 / (weights.sum() + 2)
+    wanted = np.tile(doubt * shares, (rows, 1))
+    wanted[np.arange(rows), truth] += 1 - doubt
+    constant = np.ones((rows, int(classes <= _MOST_CLASSES_WITH_BIASES)))
+
+    penalty = _UNEQUAL_VIEWS * (np.eye(views) - 1 / views) + _SLOPE * np.eye(views)
+    slopes, biases, worth = _regress(
+        centred, constant, np.log(shares), wanted, weights, penalty, np.full(constant.shape[1], _BIAS)
+    )
+    worth *= slopes.sum() > 0
+    stack = uninformed_stack(views, classes)
+    stack = stack._replace(
+        slopes=(worth * slopes + stack.slopes) / spreads, biases=worth * biases.sum(axis=0)
+    )
+    if not 2 < classes <= MOST_CLASSES_TO_MIX or not worth:
+        return stack
+
+    combined = stack.log_odds(scores) - stack.biases
+    spread = combined.std() + 1e-12
+    inputs = np.hstack([combined / spread, constant])
+    offsets = combined + stack.biases + np.log(shares)
+    precisions = np.append(np.full(classes, _MIXING), _MIXING)
+    _, changes, _ = _regress(centred[:, :0], inputs, offsets, wanted, weights, np.empty((0, 0)), precisions)
+    return stack._replace(mixing=stack.mixing + changes[:-1] / spread, biases=stack.biases + changes[-1])
+
+
+def _regress(
+    shared: np.ndarray, inputs: np.ndarray, offsets: np.ndarray, wanted: np.ndarray, weights: np.ndarray,
+    penalty: np.ndarray, precisions: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, float]:  # fmt: skip
+    """Newton's method for softmax(slopes . shared + inputs @ own + offsets).
+
+    Returns slopes, own, and the share of the gain in likelihood that chance alone would not have given.
+    """
+    (rows, views, classes), width = shared.shape, inputs.shape[1]
+    prior = np.diag(np.concatenate([np.zeros(views), precisions.repeat(classes)]))
+    prior[:views, :views] = penalty
+    by_class = np.ascontiguousarray(shared.transpose(0, 2, 1))
+
+    def judge(point: np.ndarray) -> tuple[float, np.ndarray]:
+        log_odds = by_class @ point[:views] + inputs @ point[views:].reshape(width, classes) + offsets
+        chances = softmax(log_odds)
+        return point @ prior @ point / 2 - float(
+            np.sum(weights @ (wanted * np.log(chances + 1e-300)))
+        ), chances
+
+    point = np.zeros(len(prior))
+    first_loss, chances = judge(point)
+    loss = first_loss
+    for _ in range(30):
+        # A row of `mean` is the expected design row. The curvature is its second moment less its square.
+        weighted = chances * weights[:, None]
+        errors = weighted - wanted * weights[:, None]
+        spread_inputs = (inputs[:, :, None] * chances[:, None, :]).reshape(rows, -1)
+        mean = np.hstack([np.einsum("nk,nkv->nv", chances, by_class), spread_inputs])
+        weighted_shared = by_class * weighted[:, :, None]
+        moments = np.zeros_like(prior)
+        moments[:views, :views] = np.tensordot(weighted_shared, by_class, ((0, 1), (0, 1)))
+        moments[views:, :views] = np.tensordot(inputs, weighted_shared, (0, 0)).reshape(
+            width * classes, views
+        )
+        moments[:views, views:] = moments[views:, :views].T
+        for target in range(classes if width else 0):
+            own = slice(views + target, None, classes)
+            moments[own, own] = (inputs * weighted[:, [target]]).T @ inputs
+        curvature = moments - (mean * weights[:, None]).T @ mean
+        gradient = (
+            np.concatenate([np.tensordot(errors, by_class), (inputs.T @ errors).ravel()]) + prior @ point
+        )
+        step = np.linalg.solve(curvature + prior, gradient)
+        if step @ gradient < 0.02:
+            break
+        for size in 0.5 ** np.arange(20):
+            new_loss, chances = judge(point - size * step)
+            if new_loss < loss:
+                break
+        point, loss = point - size * step, new_loss
+    # Each free slope gains half a nat on noise (van Houwelingen and le Cessie's shrinkage).
+    freedom = np.trace(np.linalg.solve(curvature + prior, curvature)[:views, :views])
+    worth = max(1 - freedom / (2 * max(first_loss - loss, 1e-9)), 0.0)
+    return point[:views], point[views:].reshape(width, classes), float(worth)

@@ -1,0 +1,119 @@
+"""Sixteen linear SVMs at once, one in each vector lane, over the same sparse rows.
+
+A matrix is (offsets, columns, counts), and an entry's value is x = 1 + ln(count). An array of shape (n, 16)
+has a column for each lane. A lane has its own weight for each feature, whose square is `scales`; it sees a
+row as x * sqrt(scales), brought to unit length. So its score is x . weights / sqrt(x^2 . scales) + bias.
+"""
+
+import numpy as np
+
+from whowrote.runtime.kernels import inline, kernel
+from whowrote.runtime.vectors import (
+    LANES,
+    add_product,
+    aligned_zeros,
+    load,
+    multiply,
+    prefetch,
+    spread,
+    store,
+)
+
+Matrix = tuple[np.ndarray, np.ndarray, np.ndarray]
+
+SUBLINEAR = np.concatenate([[0], 1 + np.log(np.arange(1, 256))]).astype(np.float32)
+# The bias is the weight of a constant feature, whose square is this.
+BIAS_SCALE = 0.1
+# Under the root of every row's length, so that an empty row scores the bias.
+LEAST_SQUARE = 1e-6
+_AHEAD = np.uint64(24)
+_LANES = np.uint64(LANES)
+
+
+def lanes(rows: int) -> np.ndarray:
+    return aligned_zeros((rows, LANES), np.float32)
+
+
+def project(matrix: Matrix, weights: np.ndarray, scales: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each row and lane: x . weights, and 1 / sqrt(x^2 . scales)."""
+    products, squares = lanes(len(matrix[0]) - 1), lanes(len(matrix[0]) - 1)
+    _project(*matrix, SUBLINEAR, weights, scales, products, squares)
+    return products, 1 / np.sqrt(squares + np.float32(LEAST_SQUARE))
+
+
+def solve(
+    matrix: Matrix,
+    scales: np.ndarray,
+    costs: np.ndarray,
+    weights: np.ndarray,
+    biases: np.ndarray,
+    epochs: int,
+    seed: int,
+) -> None:
+    """Move `weights` and `biases` to minimise |their change|^2 / 2 + sum of |cost| * max(0, 1 - y * score)^2.
+
+    `costs` is (rows, 16); its sign is y, and zero leaves a row out of a lane. The method is dual coordinate
+    descent (Hsieh et al. 2008).
+    """
+    rows = np.flatnonzero(costs.any(axis=1))
+    random = np.random.default_rng(seed)
+    duals, step = lanes(len(costs)), lanes(2)
+    for _ in range(epochs):
+        _descend(*matrix, SUBLINEAR, random.permutation(rows), scales, costs, duals, weights, biases, step)
+
+
+@kernel
+def _project(
+    offsets: np.ndarray, columns: np.ndarray, counts: np.ndarray, values: np.ndarray,
+    weights: np.ndarray, scales: np.ndarray, products: np.ndarray, squares: np.ndarray,
+) -> None:  # fmt: skip
+    for row in range(len(offsets) - 1):
+        product, square = _project_row(offsets, columns, counts, values, row, weights, scales)
+        store(products, row * LANES, product)
+        store(squares, row * LANES, square)
+
+
+@inline
+def _project_row(
+    offsets: np.ndarray, columns: np.ndarray, counts: np.ndarray, values: np.ndarray, row: int,
+    weights: np.ndarray, scales: np.ndarray,
+) -> tuple:  # fmt: skip
+    last = np.uint64(len(columns) - 1)
+    product = square = spread(0.0)
+    for at in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+        ahead = columns[min(at + _AHEAD, last)] * _LANES
+        prefetch(weights, ahead)
+        prefetch(scales, ahead)
+        value = spread(values[counts[at]])
+        product = add_product(product, value, load(weights, columns[at] * _LANES))
+        square = add_product(square, multiply(value, value), load(scales, columns[at] * _LANES))
+    return product, square
+
+
+@kernel
+def _descend(
+    offsets: np.ndarray, columns: np.ndarray, counts: np.ndarray, values: np.ndarray, order: np.ndarray,
+    scales: np.ndarray, costs: np.ndarray, duals: np.ndarray, weights: np.ndarray, biases: np.ndarray, step: np.ndarray,
+) -> None:  # fmt: skip
+    """For each row: dual += max(-dual, -(y * score - 1 + dual / 2C) / (|row|^2 + 1 / 2C)), and move the weights."""
+    for row in order:
+        product, square = _project_row(offsets, columns, counts, values, row, weights, scales)
+        store(step, 0, product)
+        store(step, LANES, square)
+        for lane in range(LANES):
+            cost, dual = costs[row, lane], duals[row, lane]
+            sign = np.float32(1 if cost > 0 else -1)
+            shrink = np.float32(1) / np.sqrt(step[1, lane] + np.float32(LEAST_SQUARE))
+            twice = np.float32(2) * sign * cost
+            shortfall = np.float32(1) - sign * (step[0, lane] * shrink + biases[lane])
+            moved = max(
+                (twice * shortfall - dual) / (twice * np.float32(1 + BIAS_SCALE) + np.float32(1)), -dual
+            )
+            duals[row, lane] = dual + moved
+            biases[lane] += moved * sign * np.float32(BIAS_SCALE)
+            step[0, lane] = moved * sign * shrink
+        change = load(step, 0)
+        for at in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+            place = columns[at] * _LANES
+            push = multiply(change, spread(values[counts[at]]))
+            store(weights, place, add_product(load(weights, place), push, load(scales, place)))

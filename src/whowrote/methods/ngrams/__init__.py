@@ -1,0 +1,83 @@
+"""The default method: for each view of the text, linear SVMs over two weightings of its n-grams."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from whowrote.errors import UsageError, suggest
+from whowrote.features.key_table import build_table
+from whowrote.features.ngram_counts import first_columns
+from whowrote.features.texts import Texts
+from whowrote.features.views import VIEWS
+from whowrote.methods.base import Method, State, Targets, setting
+from whowrote.methods.ngrams.counting import Counts, count_views
+from whowrote.methods.ngrams.fit import NgramsFit
+from whowrote.methods.ngrams.view_fit import ViewFit, fit_view, list_problems
+from whowrote.runtime.threads import thread_map
+from whowrote.runtime.vectors import LANES
+
+# With very many classes the vocabulary shrinks, so that a model holds at most this many weights.
+MOST_WEIGHTS = 1 << 26
+# A small corpus is cut finer, to give the SVMs about this many rows.
+_ENOUGH_PASSAGES, _LEAST_PASSAGE_BYTES = 1000, 4000
+
+
+@dataclass(frozen=True)
+class Ngrams(Method):
+    name: ClassVar[str] = "ngrams"
+    merges: ClassVar[bool] = True
+    passage_bytes: ClassVar[int] = 12_000
+
+    views: str = setting(
+        "words,pairs,characters,morphology", f"The views to use, with commas: {', '.join(VIEWS)}."
+    )
+    max_features: int = setting(1 << 18, "The most n-grams that a view keeps.")
+
+    def __post_init__(self) -> None:
+        names = self.views.split(",") if isinstance(self.views, str) else self.views
+        object.__setattr__(self, "views", ",".join(dict.fromkeys(name.strip() for name in names)))
+        for name in self.view_names:
+            if name not in VIEWS:
+                raise UsageError(f"There is no view {name!r}. {suggest(name, VIEWS)}")
+        if self.max_features < 1:
+            raise UsageError(f"max_features must be 1 or more, not {self.max_features}.")
+
+    @property
+    def view_names(self) -> list[str]:
+        return self.views.split(",")
+
+    def passage_size(self, corpus_bytes: int) -> int:
+        return min(max(corpus_bytes // _ENOUGH_PASSAGES, _LEAST_PASSAGE_BYTES), self.passage_bytes)
+
+    def count(self, texts: Texts, units: np.ndarray) -> Counts:
+        return count_views(texts, units, self.view_names, self.max_features)
+
+    def fit(self, counts: Counts, targets: Targets) -> NgramsFit:
+        return next(self.fit_folds(counts, targets, [targets.used]))
+
+    def fit_folds(self, counts: Counts, targets: Targets, folds: Sequence[np.ndarray]) -> Iterator[NgramsFit]:
+        problems = len(list_problems(targets.class_counts))
+        limit = MOST_WEIGHTS // problems // len(counts.keys)
+        empty = {
+            name: ViewFit(keys[:limit], build_table(keys[:limit]), [], [])
+            for name, keys in counts.keys.items()
+        }
+        matrices = {name: first_columns(matrix, limit) for name, matrix in counts.matrices.items()}
+        # The longest jobs go first, so that the threads end together.
+        names = sorted(matrices, key=lambda name: -len(matrices[name].columns))
+        together = max(LANES // problems, 1)
+        for first in range(0, len(folds), together):
+            group = [targets.only(rows) for rows in folds[first : first + together]]
+
+            def fit_group(name: str, group: list[Targets] = group) -> list[ViewFit]:
+                return fit_view(matrices[name], empty[name], group)
+
+            by_view = dict(zip(names, thread_map(fit_group, names), strict=True))
+            for at in range(len(group)):
+                fit = NgramsFit({name: by_view[name][at] for name in self.view_names}, counts.lexicons, {})
+                yield fit.named(counts.texts) if first + at + 1 == len(folds) else fit
+
+    def restore(self, state: State) -> NgramsFit:
+        return NgramsFit.restore(self.view_names, state)

@@ -1,0 +1,209 @@
+"""A fitted n-gram method: its scores, and the n-grams behind them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from whowrote.errors import UsageError
+from whowrote.features.key_table import build_table, look_up_all
+from whowrote.features.symbols import Symbols
+from whowrote.features.texts import Texts
+from whowrote.features.views import VIEWS
+from whowrote.learn.linear import SUBLINEAR, project
+from whowrote.learn.weighting import WEIGHTINGS
+from whowrote.methods.base import (
+    Description,
+    Evidence,
+    Fit,
+    State,
+    Targets,
+    nest_state,
+    pack_strings,
+    part_of_state,
+    unpack_strings,
+)
+from whowrote.methods.ngrams.counting import Lexicon, count_known, lexicon_tables, small_batches
+from whowrote.methods.ngrams.view_fit import ViewFit
+from whowrote.runtime.threads import thread_map
+
+# The only strings that a model keeps: in each of these views, a class's strongest, if several units use them.
+NAMED_VIEWS = ("words", "pairs")
+NAMES_PER_CLASS = 30
+LEAST_USERS_TO_NAME = 3
+_LEAST_SHARE_TO_NAME = 0.002
+
+
+@dataclass(frozen=True)
+class NgramsFit(Fit):
+    views: dict[str, ViewFit]
+    lexicons: dict[str, Lexicon]
+    names: dict[str, dict[int, str]]  # view -> key -> string
+
+    @cached_property
+    def _tables(self) -> dict[str, np.ndarray]:
+        return lexicon_tables(self.lexicons)
+
+    @property
+    def _any_view(self) -> ViewFit:
+        return next(iter(self.views.values()))
+
+    def _by_class(self, by_problem: np.ndarray, label: int) -> np.ndarray:
+        """From (..., problems) to the label's (..., weightings, classes)."""
+        first, last = np.flatnonzero(self._any_view.problems[:, 0] == label)[[0, -1]]
+        own = by_problem[..., first : last + 1].reshape(
+            *by_problem.shape[:-1], WEIGHTINGS, (last + 1 - first) // WEIGHTINGS
+        )
+        return np.concatenate([-own, own], axis=-1) if own.shape[-1] == 1 else own
+
+    def score(self, texts: Texts) -> list[np.ndarray]:
+        tables = self._tables
+        scores = np.empty((len(texts), len(self.views), len(self._any_view.problems)), np.float32)
+
+        def score_batch(rows: slice) -> None:
+            symbols = Symbols(texts.take(rows), tables)
+            for at, (name, view) in enumerate(self.views.items()):
+                scores[rows, at] = view.score(VIEWS[name].keys(symbols))
+
+        thread_map(score_batch, small_batches(texts))
+        return [
+            self._by_class(scores, label).reshape(
+                len(texts), len(self.views) * WEIGHTINGS, len(presence.units)
+            )
+            for label, presence in enumerate(self._any_view.presences)
+        ]
+
+    def explain(self, text: Texts, label: int, direction: np.ndarray) -> Evidence:
+        symbols, raw = Symbols(text, self._tables), text.raw(0)
+        lanes_to_classes = self._by_class(np.eye(len(self._any_view.problems), dtype=np.float32), label)
+        names, parts, baseline = [], [], 0.0
+        for (name, view), wanted in zip(
+            self.views.items(), np.split(direction, len(self.views)), strict=True
+        ):
+            pull = np.tensordot(lanes_to_classes, wanted)
+            keys = VIEWS[name].keys(symbols)
+            columns = look_up_all(view.table, keys.keys).astype(np.int64) - 1
+            known = np.flatnonzero(columns >= 0)
+            used, which, repeats = np.unique(columns[known], return_inverse=True, return_counts=True)
+            matrix = view.count(keys)
+            shrinks = view.own_lanes(
+                [project(matrix, block.weights, block.scales)[1][0] for block in view.blocks]
+            )
+            weights = view.own_lanes([block.weights[used] for block in view.blocks]) @ (pull * shrinks)
+            # An n-gram's part is shared equally among its occurrences.
+            values = (weights * SUBLINEAR[np.minimum(repeats, 255)] / repeats)[which]
+            starts, ends = (edge[known] for edge in VIEWS[name].spans(symbols, 0))
+            places = zip(starts.tolist(), ends.tolist(), known.tolist(), strict=True)
+            names += [VIEWS[name].name(raw[start:end], position) for start, end, position in places]
+            parts.append((starts, ends, values))
+            baseline += float(view.own_lanes([block.biases for block in view.blocks]) @ pull)
+        starts, ends, values = (np.concatenate(part) for part in zip(*parts, strict=True))
+        return Evidence(names, starts, ends, values, baseline)
+
+    def _strengths(self, name: str, label: int, columns: np.ndarray) -> np.ndarray:
+        """(columns, classes): the SVMs' weights on the weighted features, summed over the weightings."""
+        view = self.views[name]
+        weights = view.own_lanes(
+            [block.weights[columns] / np.sqrt(block.scales[columns] + 1e-9) for block in view.blocks]
+        )
+        return self._by_class(weights, label).sum(axis=-2)
+
+    def named(self, texts: Texts) -> Self:
+        """This fit with the strings of its strongest features, found in the texts or known before."""
+        names = {}
+        for name in (name for name in NAMED_VIEWS if name in self.views):
+            view, wanted = self.views[name], set()
+            for label, (users, units) in enumerate(view.presences):
+                least = max(LEAST_USERS_TO_NAME, _LEAST_SHARE_TO_NAME * units.sum())
+                columns = np.flatnonzero(users.sum(axis=0) >= least)
+                for strengths in self._strengths(name, label, columns).T:
+                    top = np.argpartition(-strengths, min(NAMES_PER_CLASS, len(columns)) - 1)[
+                        :NAMES_PER_CLASS
+                    ]
+                    wanted.update(view.keys[columns[top]].tolist())
+            known = {key: string for key, string in self.names.get(name, {}).items() if key in wanted}
+            names[name] = known | self._find_strings(texts, name, wanted - known.keys())
+        return replace(self, names=names)
+
+    def _find_strings(self, texts: Texts, name: str, wanted: set[int]) -> dict[int, str]:
+        found: dict[int, str] = {}
+        batches = small_batches(texts)
+        # Like texts lie together, so a shuffled search ends sooner.
+        for at in np.random.default_rng(0).permutation(len(batches)):
+            if not (missing := sorted(wanted - found.keys())):
+                break
+            symbols = Symbols(texts.take(batches[at]), self._tables)
+            keys, offsets = VIEWS[name].keys(symbols)
+            hits = np.flatnonzero(look_up_all(build_table(np.array(missing)), keys))
+            for hit in hits[np.unique(keys[hits], return_index=True)[1]]:
+                row = int(offsets.searchsorted(hit, "right")) - 1
+                position = hit - offsets[row]
+                start, end = (edge[position] for edge in VIEWS[name].spans(symbols, row))
+                found[int(keys[hit])] = VIEWS[name].name(symbols.texts.raw(row)[start:end], position)
+        return found
+
+    def _named_columns(self, name: str) -> np.ndarray:
+        return (
+            look_up_all(self.views[name].table, np.array(list(self.names[name]), np.uint32)).astype(np.int64)
+            - 1
+        )
+
+    def describe(self, label: int, classes: Sequence[str]) -> Description:
+        markers: dict[str, list[tuple[str, float]]] = {name: [] for name in classes}
+        for name, strings in self.names.items():
+            strengths = self._strengths(name, label, self._named_columns(name))
+            for found, of_class in zip(markers.values(), strengths.T.tolist(), strict=True):
+                found += [pair for pair in zip(strings.values(), of_class, strict=True) if pair[1] > 0]
+        return Description(
+            {
+                name: sorted(found, key=lambda pair: -pair[1])[:NAMES_PER_CLASS]
+                for name, found in markers.items()
+            }
+        )
+
+    def features(self, texts: Texts) -> tuple[list[str], np.ndarray]:
+        """1 + ln(count) of each named feature."""
+        if not any(self.names.values()):
+            raise UsageError(
+                "ngrams exports its strongest words and word pairs, and has found none that several authors use."
+            )
+        keys = {name: np.array(list(strings), np.uint32) for name, strings in self.names.items()}
+        dense = []
+        for name, (offsets, columns, counts) in count_known(texts, self.lexicons, keys).items():
+            dense.append(np.zeros((len(texts), len(keys[name])), np.float32))
+            dense[-1][np.arange(len(texts)).repeat(np.diff(offsets)), columns] = SUBLINEAR[counts]
+        return [
+            f"{name}:{string}" for name, strings in self.names.items() for string in strings.values()
+        ], np.hstack(dense)
+
+    def update(self, texts: Texts, targets: Targets) -> Self:
+        raise NotImplementedError
+
+    def state(self) -> State:
+        state: State = {}
+        for name, view in self.views.items():
+            state |= nest_state(name, view.state())
+        for kind, lexicon in self.lexicons.items():
+            state |= nest_state(f"lexicon.{kind}", lexicon._asdict())
+        for name, strings in self.names.items():
+            keys = np.array(list(strings), np.uint32)
+            state |= nest_state(
+                f"names.{name}", {"keys": keys, "strings": pack_strings(list(strings.values()))}
+            )
+        return state
+
+    @classmethod
+    def restore(cls, view_names: Sequence[str], state: State) -> Self:
+        views = thread_map(lambda name: ViewFit.restore(part_of_state(name, state)), view_names)
+        kinds = (VIEWS[name].kind for name in view_names)
+        lexicons = {
+            kind: Lexicon(**part) for kind in kinds if (part := part_of_state(f"lexicon.{kind}", state))
+        }
+        names = {
+            name: dict(zip(part["keys"].tolist(), unpack_strings(part["strings"]), strict=True))
+            for name in NAMED_VIEWS
+            if (part := part_of_state(f"names.{name}", state))
+        }
+        return cls(dict(zip(view_names, views, strict=True)), lexicons, names)

@@ -1,0 +1,76 @@
+"""The model card: what a model was trained on, how well it does, and what it must not be used for."""
+
+from collections.abc import Iterator
+from pathlib import PurePath
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from whowrote.corpus.reader import SOURCE
+from whowrote.learn.metrics import balanced_accuracy, calibration_error
+from whowrote.model.examples import Examples
+from whowrote.model.held_out import LENGTHS, HeldOut
+from whowrote.model.model import Model
+
+NOT_FOR = (
+    "Its answers are statistical estimates, not facts about a person. Do not use them to decide anything about "
+    "someone (work, credit, insurance, policing, access to a service), or to unmask or out anyone."
+)
+_LENGTHS_SHOWN = (25, 150, 1200)
+
+
+def describe_data(documents: pl.DataFrame, examples: Examples) -> list[dict[str, Any]]:
+    """A line for each input. Only its name is kept, since a path says too much about its owner."""
+    used = pl.DataFrame(
+        {
+            "source": documents[SOURCE].gather(examples.origins),
+            "unit": examples.units,
+            "size": examples.texts.sizes,
+        }
+    )
+    used = used.with_columns(
+        pl.col("source") if used["source"].n_unique() <= 20 else pl.lit("(many files)").alias("source")
+    )
+    totals = used.group_by("source", maintain_order=True).agg(
+        pl.len(), pl.col("unit").n_unique(), pl.col("size").sum()
+    )
+    return [
+        {"name": PurePath(source).name, "texts": texts, "units": units, "bytes": size, "terms": "not stated"}
+        for source, texts, units, size in totals.rows()
+    ]
+
+
+def measure(model: Model, held_out: HeldOut) -> list[dict[str, Any]]:
+    """A line for each label, register and length: how the model did on units that its folds had not seen."""
+    lines = []
+    for register, length, rows in _slices(model, held_out):
+        part = held_out.take(rows)
+        judged = model.judge_scores(part.scores, part.words)
+        for label, truth, chances in zip(model.labels, part.classes, judged.probabilities, strict=False):
+            known = truth >= 0
+            if not known.any() or not np.ptp(truth[known]):
+                continue
+            truth, chances = truth[known], chances[known]
+            right = chances.argmax(axis=1) == truth
+            # At equal priors, probabilities are meant for equally common classes.
+            weights = 1 / np.bincount(truth)[truth] if label.prior == "equal" else None
+            figures = {
+                "accuracy": right.mean(),
+                "majority": np.bincount(truth).max() / len(truth),
+                "balanced_accuracy": balanced_accuracy(truth, right),
+                "calibration_error": calibration_error(chances.max(axis=1), right, weights),
+            }
+            where = {"label": label.name, "register": register, "words": length, "texts": len(truth)}
+            lines.append(where | {name: round(float(figure), 3) for name, figure in figures.items()})
+    order = [label.name for label in model.labels]
+    return sorted(lines, key=lambda line: order.index(line["label"]))
+
+
+def _slices(model: Model, held_out: HeldOut) -> Iterator[tuple[str, str, np.ndarray]]:
+    lengths = LENGTHS[held_out.bands]
+    for at, register in enumerate(model.registers or ["all"]):
+        own = held_out.registers == at
+        for length in _LENGTHS_SHOWN:
+            yield register, str(length), own & (lengths == length) & ~held_out.whole
+        yield register, "all", own & held_out.whole

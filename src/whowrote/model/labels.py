@@ -1,0 +1,133 @@
+"""A label's classes, and the class of each document. A numeric label is learned as a few ranges."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from whowrote.errors import CorpusError
+
+AUTHOR = "author"
+MOST_CLASSES = 2000
+# A label of numbers with no more values than this is taken for codes.
+MOST_NUMERIC_CODES = 10
+_RANGES, _QUANTILES = 6, 41
+
+
+@dataclass(frozen=True)
+class Label:
+    name: str
+    classes: list[str]
+    units: list[float]  # for each class, the units that it was trained on
+    prior: str = "training"  # the default
+    # Only for a numeric label: for each class, evenly spaced quantiles of its values.
+    quantiles: list[list[float]] = field(default_factory=list)
+    withheld: list[str] = field(default_factory=list)  # registers for which it gives no answer
+    shown_as: dict[str, str] = field(default_factory=dict)  # class -> its name on a terminal
+
+    @property
+    def numeric(self) -> bool:
+        return bool(self.quantiles)
+
+    def log_prior(self, prior: str | None) -> np.ndarray:
+        """Up to a constant. A class without training text has next to no chance."""
+        equal = (prior or self.prior) == "equal" and not self.numeric
+        return np.log(np.maximum(np.sign(self.units) if equal else self.units, 1e-12))
+
+    def encode(self, values: pl.Series) -> np.ndarray:
+        """Each value's class; -1 for a blank, or for a class that the label lacks."""
+        if self.numeric:
+            numbers = as_numbers(values).to_numpy()
+            edges = [
+                (low[-1] + high[0]) / 2 for low, high in zip(self.quantiles, self.quantiles[1:], strict=False)
+            ]
+            return np.where(np.isnan(numbers), -1, np.searchsorted(edges, numbers)).astype(np.int32)
+        exact = {name: at for at, name in enumerate(self.classes)}
+        folded = {name.casefold(): at for name, at in exact.items()}
+        codes = {
+            value: exact.get(value, folded.get(value.casefold(), -1))
+            for value in values.drop_nulls().unique()
+        }
+        return values.replace_strict(codes, default=-1, return_dtype=pl.Int32).to_numpy()
+
+    def estimate(self, probabilities: np.ndarray, share: float) -> np.ndarray:
+        """For a numeric label, the value that lies above this share of each row's distribution."""
+        below = np.cumsum(probabilities, axis=1) - probabilities
+        classes = (below <= share).sum(axis=1) - 1
+        rows = np.arange(len(classes))
+        within = np.clip(
+            (share - below[rows, classes]) / np.maximum(probabilities[rows, classes], 1e-12), 0, 1 - 1e-9
+        )
+        grid = np.array(self.quantiles)
+        return np.interp(
+            classes * grid.shape[1] + within * (grid.shape[1] - 1), np.arange(grid.size), grid.ravel()
+        )
+
+
+def as_numbers(values: pl.Series) -> pl.Series:
+    """Null for what is no finite number. A decimal comma counts as a point."""
+    numbers = values.str.replace(r"^(-?\d+),(\d{1,2}|\d{4,})$", "$1.$2").cast(pl.Float64, strict=False)
+    return numbers.set(~numbers.is_finite().fill_null(False), None)
+
+
+def make_label(name: str, values: pl.Series, *, categorical: bool = False) -> Label:
+    """The label that these values make. Its `units` are counted in training."""
+    distinct = values.drop_nulls().unique().sort()
+    numbers = as_numbers(distinct)
+    could_be_numeric = not categorical and name != AUTHOR and not distinct.str.contains(r"^0\d").any()
+    if (
+        could_be_numeric
+        and numbers.count() > MOST_NUMERIC_CODES
+        and numbers.null_count() <= 0.2 * len(distinct)
+    ):
+        if numbers.null_count():
+            raise CorpusError(
+                f"The label {name!r} holds numbers, but also {distinct.filter(numbers.is_null())[0]!r}. "
+                "Leave such cells blank, or pass --categorical to take every value as a class."
+            )
+        return numeric_label(name, values)
+    if len(distinct) < 2:
+        found = f"only the class {distinct[0]!r}" if len(distinct) else "no values"
+        raise CorpusError(f"The label {name!r} has {found}. Training needs texts of at least two classes.")
+    if len(distinct) > MOST_CLASSES:
+        raise CorpusError(
+            f"The label {name!r} has {len(distinct):,} classes, and the limit is {MOST_CLASSES:,}. Is it the right column?"
+        )
+    return Label(name, distinct.to_list(), [])
+
+
+def numeric_label(name: str, values: pl.Series) -> Label:
+    """Ranges by k-means on the line, whose edges settle in the gaps between values."""
+    ordered = np.sort(as_numbers(values).drop_nulls().to_numpy())
+    distinct = np.unique(ordered)
+    centres = np.quantile(distinct, (np.arange(_RANGES) + 0.5) / _RANGES)
+    # A few wild values must not get a range to themselves.
+    tamed = np.clip(ordered, *np.quantile(distinct, [0.02, 0.98]))
+    for _ in range(30):
+        cuts = np.searchsorted(tamed, (centres[1:] + centres[:-1]) / 2, "right")
+        centres = np.array([part.mean() for part in np.split(tamed, cuts) if len(part)])
+    parts = [part for part in np.split(ordered, cuts) if len(part)]
+    # Each value stands for a stretch as wide as the least step between values, so that intervals can end within it.
+    step = np.diff(distinct).min()
+    grids = []
+    for part in parts:
+        first, last = np.searchsorted(part, part), np.searchsorted(part, part, "right")
+        spread = part + step * ((np.arange(len(part)) - first + 0.5) / (last - first) - 0.5)
+        grids.append(np.quantile(spread, np.linspace(0, 1, _QUANTILES)).tolist())
+    return Label(name, [f"{part[0]:.10g} to {part[-1]:.10g}" for part in parts], [], quantiles=grids)
+
+
+def check_classes_match(name: str, values: pl.Series, sources: pl.Series) -> None:
+    """Refuse corpora that sort a label in different ways, as 10s and 20s against 18-24 and 25-34."""
+    found = pl.DataFrame({"source": sources, "value": values}).drop_nulls().unique()
+    by_source: Sequence[tuple[str, list[str]]] = (
+        found.group_by("source").agg(pl.col("value").sort()).sort("source").rows()
+    )
+    widest, its_classes = max(by_source, key=lambda pair: len(pair[1]))
+    for source, classes in by_source:
+        if len(its_classes) > 1 and not set(classes) <= set(its_classes):
+            raise CorpusError(
+                f"The classes of {name!r} do not match: {widest} has {', '.join(its_classes[:12])}, but {source} has "
+                f"{', '.join(classes[:12])}. Give them the same names, or pass --merge-classes to keep them all."
+            )

@@ -1,0 +1,176 @@
+"""A trained model: a method's fit with its labels, calibration and card."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, fields
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from whowrote.errors import ModelError, UsageError, WhowroteError, suggest
+from whowrote.features.cleaning import clean
+from whowrote.features.texts import Texts
+from whowrote.learn.calibration import Stack, softmax
+from whowrote.methods import make_method
+from whowrote.methods.base import Fit, Method, State, nest_state, part_of_state
+from whowrote.model.calibrator import UNTESTED_CONFIDENCE, Calibrator
+from whowrote.model.examples import REGISTER
+from whowrote.model.held_out import HeldOut, score_texts
+from whowrote.model.labels import Label
+from whowrote.model.language import Familiarity
+from whowrote.model.storage import read_model_file, write_model_file
+
+PRIORS = ("training", "equal")
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """What a model makes of some texts, whether or not they deserve an answer. Lists go by label."""
+
+    scores: list[np.ndarray]  # (rows, views, classes), from the method
+    probabilities: list[np.ndarray]  # (rows, classes)
+    registers: np.ndarray  # (rows, registers) probabilities
+    confidence: np.ndarray  # the factor on the log odds: below 1 for a text unlike every register
+
+
+@dataclass(frozen=True, repr=False)
+class Model:
+    """Get one from `whowrote.train` or `whowrote.load`, and pass it as `model=` to the other functions."""
+
+    method: Method
+    all_labels: list[Label]  # in the order of the fit's; the hidden register label comes last
+    fit_state: State
+    calibrators: list[Calibrator]
+    # Rows: ln(words); the best register score of a text unlike all registers; that of one like them.
+    typical_scores: np.ndarray
+    familiarity: Familiarity
+    language: str
+    passage_size: int | None  # None scores each text whole
+    kept_words: np.ndarray | None  # with topics masked, the keys of the words that stay
+    held_out: HeldOut  # a sample, for updates and group estimates
+    card: dict[str, Any]
+
+    def __repr__(self) -> str:
+        return f"Model({self.method.name}, labels={[label.name for label in self.labels]}, language={self.language!r})"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @property
+    def labels(self) -> list[Label]:
+        return [label for label in self.all_labels if label.name != REGISTER]
+
+    @property
+    def registers(self) -> list[str]:
+        return self.all_labels[-1].classes if self.all_labels[-1].name == REGISTER else []
+
+    @cached_property
+    def fit(self) -> Fit:
+        """Always made from the saved arrays, so that a model gives the same results before and after saving."""
+        try:
+            return self.method.restore(self.fit_state)
+        except (KeyError, IndexError, TypeError, ValueError) as error:
+            raise ModelError(
+                f"The model's arrays do not make a {self.method.name} model. Train it again."
+            ) from error
+
+    def label_index(self, name: str) -> int:
+        names = [label.name for label in self.labels]
+        for at, own in enumerate(names):
+            if own.casefold() == name.casefold():
+                return at
+        raise UsageError(f"The model has no label {name!r}. {suggest(name, names)}")
+
+    def clean(self, strings: Iterable[str | None]) -> Texts:
+        return clean(strings, placeholders=not self.method.published)
+
+    def masked(self, texts: Texts) -> Texts:
+        """The texts as the method sees them."""
+        if self.kept_words is None:
+            return texts
+        from whowrote.features.masking import mask
+
+        return mask(texts, self.kept_words)
+
+    def judge(self, texts: Texts, words: np.ndarray, prior: str | None = None) -> Judgement:
+        return self.judge_scores(score_texts(self.fit, self.masked(texts), self.passage_size), words, prior)
+
+    def judge_scores(
+        self, scores: list[np.ndarray], words: np.ndarray, prior: str | None = None
+    ) -> Judgement:
+        if prior is not None and prior not in PRIORS:
+            raise UsageError(f"There is no prior {prior!r}. {suggest(prior, PRIORS)}")
+        judged = Judgement(scores, [], np.ones((len(words), 1)), np.ones(len(words)))
+        if self.registers:
+            registers = softmax(self.stack(-1, words, judged).log_odds(scores[-1]))
+            knots, unlike, like = (self.typical_scores[row] for row in range(3))
+            unlike, like = (np.interp(np.log(np.maximum(words, 1)), knots, level) for level in (unlike, like))
+            likeness = np.clip(
+                (best_register_score(scores[-1]) - unlike) / np.maximum(like - unlike, 1e-9), 0, 1
+            )
+            judged = Judgement(
+                scores, [], registers, UNTESTED_CONFIDENCE + (1 - UNTESTED_CONFIDENCE) * likeness
+            )
+        for at, label in enumerate(self.labels):
+            chances = softmax(self.stack(at, words, judged).log_odds(scores[at]) + label.log_prior(prior))
+            # So many units cannot show that the model errs less often than this.
+            doubt = 1 / (2 * sum(label.units) + 2)
+            judged.probabilities.append((1 - doubt) * chances + doubt * softmax(label.log_prior(prior)))
+        return judged
+
+    def winners(self, scores: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+        """Each text's best class: the most probable or, as published, the one with the best raw score."""
+        return (scores.mean(axis=1) if self.method.published else probabilities).argmax(axis=1)
+
+    def stack(self, label: int, words: np.ndarray, judged: Judgement) -> Stack:
+        """For each text, the linear map from the method's scores to the label's log odds at equal priors."""
+        stack = self.calibrators[label].stack_for(words, judged.registers)
+        factor = judged.confidence[:, None]
+        return stack._replace(slopes=factor * stack.slopes, biases=factor * stack.biases)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        header = {
+            "method": self.method.name,
+            "settings": asdict(self.method),
+            "labels": [asdict(label) for label in self.all_labels],
+            "language": self.language,
+            "passage_size": self.passage_size,
+            "card": self.card,
+        }
+        arrays = nest_state("fit", self.fit_state) | nest_state("familiarity", self.familiarity.state())
+        arrays |= nest_state("held_out", self.held_out.state()) | {"typical_scores": self.typical_scores}
+        for at, calibrator in enumerate(self.calibrators):
+            arrays |= nest_state(f"calibrator.{at}", calibrator.state())
+        if self.kept_words is not None:
+            arrays["kept_words"] = self.kept_words
+        write_model_file(path, header, arrays)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Model":
+        header, arrays = read_model_file(path)
+        try:
+            labels = [Label(**label) for label in header["labels"]]
+            return cls(
+                method=make_method(header["method"], header["settings"]),
+                all_labels=labels,
+                fit_state=part_of_state("fit", arrays),
+                calibrators=[
+                    Calibrator.restore(part_of_state(f"calibrator.{at}", arrays)) for at in range(len(labels))
+                ],
+                typical_scores=arrays["typical_scores"],
+                familiarity=Familiarity(**part_of_state("familiarity", arrays)),
+                language=header["language"],
+                passage_size=header["passage_size"],
+                kept_words=arrays.get("kept_words"),
+                held_out=HeldOut.restore(part_of_state("held_out", arrays)),
+                card=header["card"],
+            )
+        except (KeyError, TypeError, WhowroteError) as error:
+            raise ModelError(
+                f"{path} holds something that this whowrote does not know ({error}). Upgrade whowrote."
+            ) from error
+
+
+def best_register_score(scores: np.ndarray) -> np.ndarray:
+    return scores.mean(axis=1).max(axis=1)

@@ -1,0 +1,151 @@
+"""The one fold loop. Its out-of-fold scores feed the stacker, the calibration and the card of every method."""
+
+import os
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from whowrote import __version__
+from whowrote.errors import CorpusError, WhowroteWarning
+from whowrote.features.masking import frequent_keys, mask
+from whowrote.methods.base import Fit, Method
+from whowrote.model.calibrator import fit_calibrator
+from whowrote.model.card import NOT_FOR, describe_data, measure
+from whowrote.model.examples import REGISTER, Examples, TrainOptions, make_examples, read_labels
+from whowrote.model.held_out import HeldOut, choose_trials
+from whowrote.model.labels import AUTHOR, Label
+from whowrote.model.language import Familiarity, fit_familiarity, name_language
+from whowrote.model.model import Model, best_register_score
+from whowrote.model.units import deal_units
+from whowrote.runtime.progress import progress
+
+# With many units, fewer folds calibrate as well.
+_FOLDS, _FOLDS_OF_MANY, _MANY_UNITS = 5, int(os.environ.get("FM", 3)), 2000
+_KEPT_SCORES = 200_000
+_SAMPLED_PASSAGE_BYTES = 4000
+# The shares of a register's own texts whose best register score counts as unlike, and not yet as like it.
+_UNLIKE, _LIKE = 0.01, 0.08
+
+
+def train_model(
+    documents: pl.DataFrame, labels: Sequence[str], method: Method, options: TrainOptions
+) -> Model:
+    """A model of the labels, from a table that `corpus.reader` gave."""
+    found, values = read_labels(documents, labels, options)
+    examples = make_examples(documents, found, values, placeholders=not method.published)
+    model = fit_model(examples, method, options, name_language(examples.texts))
+    blanks = {label.name: column.null_count() for label, column in zip(model.labels, values, strict=False)}
+    return replace(
+        model, card=model.card | {"data": describe_data(documents, examples), "blank_labels": blanks}
+    )
+
+
+def fit_model(examples: Examples, method: Method, options: TrainOptions, language: str) -> Model:
+    examples = examples.with_blocks()
+    labels = count_class_units(examples)
+    passage_size = method.passage_size(int(examples.texts.sizes.sum()))
+    familiarity = fit_familiarity(
+        examples.passages(_SAMPLED_PASSAGE_BYTES).texts, len(np.unique(examples.units))
+    )
+    kept_words = frequent_keys(examples.texts, examples.units) if options.mask_topic else None
+    if kept_words is not None:
+        examples = replace(examples, texts=mask(examples.texts, kept_words))
+    scored_size = None if method.published else passage_size
+    fit, held_out = fit_with_folds(examples, method, scored_size, options.seed)
+    return assemble_model(method, fit, labels, held_out, familiarity, language, scored_size, kept_words)
+
+
+def count_class_units(examples: Examples) -> list[Label]:
+    labels = [
+        replace(label, units=examples.class_units(at), prior="equal" if label.name == AUTHOR else label.prior)
+        for at, label in enumerate(examples.labels)
+    ]
+    for label in labels:
+        if np.count_nonzero(label.units) < 2:
+            raise CorpusError(
+                f"Only one class of {label.name!r} has text to train on, and two are needed. Add more authors."
+            )
+    return labels
+
+
+def fit_with_folds(
+    examples: Examples, method: Method, passage_size: int | None, seed: int
+) -> tuple[Fit, HeldOut]:
+    """The fit to all the examples, and scores from fits that each lacked one fold."""
+    pooled = examples.pooled()
+    rows = (
+        examples.take(np.argsort(examples.units, kind="stable"))
+        if passage_size is None
+        else pooled.passages(passage_size)
+    )
+    trials = choose_trials(pooled, seed)
+    units = len(np.unique(pooled.units))
+    folds = min(_FOLDS_OF_MANY if units > _MANY_UNITS else _FOLDS, units)
+    fold_of_unit = np.zeros(pooled.units.max() + 1, np.int32)
+    fold_of_unit[pooled.units] = deal_units(pooled.units, pooled.classes, seed) % folds
+    masks = [fold_of_unit[rows.units] != fold for fold in range(folds)]
+    # A fold that leaves a label without rows cannot be fitted. It can only be so in a tiny corpus.
+    usable = [fold for fold in range(folds) if (rows.classes[:, masks[fold]] >= 0).any(axis=1).all()]
+    parts = []
+    with progress("Training", len(usable) + 3) as advance:
+        counts = method.count(rows.texts, rows.units)
+        advance(2)
+        every_row = np.ones(len(rows), np.bool_)
+        fits = method.fit_folds(
+            counts, rows.targets(method, seed), [*(masks[fold] for fold in usable), every_row]
+        )
+        for fold in usable:
+            seen = [np.unique(classes[masks[fold]]) for classes in rows.classes]
+            parts.append(
+                trials.score(
+                    next(fits),
+                    np.flatnonzero(fold_of_unit[trials.examples.units] == fold),
+                    passage_size,
+                    seen,
+                )
+            )
+            advance(1)
+        fit = next(fits)
+    return fit, HeldOut.join(
+        parts or [trials.score(fit, np.arange(1), passage_size, [np.empty(0)] * len(rows.classes))]
+    )
+
+
+def assemble_model(
+    method: Method, fit: Fit, labels: list[Label], held_out: HeldOut, familiarity: Familiarity, language: str,
+    passage_size: int | None, kept_words: np.ndarray | None,
+) -> Model:  # fmt: skip
+    """Calibrate a fit from held-out scores, and write its card."""
+    has_registers = labels[-1].name == REGISTER
+    registers = len(labels[-1].classes) if has_registers else 1
+    calibrators = [
+        fit_calibrator(held_out, at, 1 if label.name == REGISTER else registers)
+        for at, label in enumerate(labels)
+    ]
+    for label, truth in zip(labels, held_out.classes, strict=True):
+        if len(np.unique(truth[truth >= 0])) < 2 and not method.published:
+            warnings.warn(
+                f"Too few authors to test {label.name!r} on unseen ones: two classes need two or more each. "
+                "Its probabilities will be only the base rates.",
+                WhowroteWarning,
+                stacklevel=2,
+            )
+    model = Model(
+        method, labels, fit.state(), calibrators, _typical_scores(held_out) if has_registers else np.zeros((3, 0)),
+        familiarity, language, passage_size, kept_words, held_out.sample(_KEPT_SCORES, 0), {},
+    )  # fmt: skip
+    return replace(
+        model,
+        card={"made_by": f"whowrote {__version__}", "accuracy": measure(model, held_out), "not_for": NOT_FOR},
+    )
+
+
+def _typical_scores(held_out: HeldOut) -> np.ndarray:
+    best, bands = best_register_score(held_out.scores[-1]), held_out.bands
+    return np.transpose([
+        [np.log(np.maximum(held_out.words[bands == band], 1)).mean(), *np.quantile(best[bands == band], [_UNLIKE, _LIKE])]
+        for band in np.unique(bands)
+    ])  # fmt: skip
