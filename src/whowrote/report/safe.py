@@ -2,8 +2,9 @@
 
 import re
 
-# Controls, the marks that reverse the direction of a line, and halves of surrogate pairs.
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# Controls, and the marks that break a line or reverse its direction.
+UNSAFE_PATTERN = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
+_UNSAFE = re.compile(UNSAFE_PATTERN + r"|[\ud800-\udfff]")
 
 
 def printable(text: object, *, lines: bool = False) -> str:

@@ -1,0 +1,81 @@
+"""PAN's answer files: one XML file an author."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+from urllib.parse import quote
+from xml.sax.saxutils import quoteattr
+
+import polars as pl
+
+from whowrote.errors import UsageError, WhowroteError
+
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_LONGEST_NAME = 200
+
+
+def answer_name(author: str) -> str:
+    """A file name that stays in its folder, and is another for each id."""
+    name = re.sub(r"^\.", "%2E", quote(author, safe="")) or "%"
+    if len(name) > _LONGEST_NAME:
+        import hashlib
+
+        name = f"{name[: _LONGEST_NAME - 33]}-{hashlib.sha256(author.encode()).hexdigest()[:32]}"
+    return f"{name}.xml"
+
+
+def _attribute_name(label: str) -> str:
+    name = re.sub(r"[^A-Za-z0-9_.-]", "_", label)
+    return name if re.match("[A-Za-z_]", name) and name not in ("id", "lang") else f"_{name}"
+
+
+def write_pan(frames: pl.DataFrame | Iterable[pl.DataFrame], folder: str | os.PathLike[str]) -> None:
+    """Write `<id>.xml` for each row of profile results. The folder gets all of them or none."""
+    target = Path(folder).resolve()
+    if target.exists() and not target.is_dir():
+        raise UsageError(f"{folder} is a file. PAN answers need a folder: choose another name.")
+    answers = _answers([frames] if isinstance(frames, pl.DataFrame) else frames)
+    draft = (target if target.is_dir() else target.parent) / f".whowrote-{os.urandom(6).hex()}"
+    try:
+        draft.mkdir()
+        for answer in answers.iter_rows(named=True):
+            attributes = "".join(
+                f" {name}={quoteattr(_NOT_XML.sub('', value))}"
+                for name, value in answer.items()
+                if value is not None
+            )
+            with (draft / answer_name(answer["id"])).open("x", encoding="utf-8") as file:
+                file.write(f"<author{attributes}/>\n")
+        if draft.parent != target:
+            draft.rename(target)
+        else:
+            for written in list(draft.iterdir()):
+                written.replace(target / written.name)
+    except FileExistsError:
+        raise WhowroteError(
+            f"Several rows have the id {answer['id']!r}, and PAN takes one answer an author. Add --by author."
+        ) from None
+    except OSError as error:
+        raise WhowroteError(f"Cannot write to {folder}: {error.strerror or error}.") from error
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _answers(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    """PAN allows no abstention: an author who could not be scored gets the most frequent answer."""
+    parts = []
+    for frame in frames:
+        labels = [name.removesuffix("_best") for name in frame.columns if name.endswith("_best")]
+        columns = [frame["id"], frame["language"].alias("lang")]
+        columns += [frame[f"{label}_best"].alias(_attribute_name(label)) for label in labels]
+        parts.append(pl.DataFrame(columns).cast(pl.String))
+    if not parts:
+        return pl.DataFrame()
+    answers = pl.concat(parts, how="diagonal")
+    answer = pl.exclude("id", "lang")
+    usual = answer.drop_nulls().mode().min()
+    return answers.with_columns(
+        pl.col("lang").fill_null(pl.col("lang").drop_nulls().mode().min())
+    ).with_columns(answer.fill_null(usual.over("lang")).fill_null(usual))
