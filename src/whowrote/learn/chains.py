@@ -12,7 +12,7 @@ import numpy as np
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-_DENSE_CELLS = 1 << 22
+_DENSE_CELLS = 1 << 24
 # A count's variance over its mean. Letters come in words, so it is above a Poisson count's 1.
 _NOISE = 1.3
 
@@ -69,6 +69,13 @@ def smoothed_chains(counts: "csr_array", contexts: np.ndarray, prior: float) -> 
     # Only another label's texts made these transitions: they say nothing about this one.
     context_of.data[pooled == 0] = 0
     return Chains(_log_gain(counts, borrowed[contexts] * shares), context_of, shared)
+
+
+def departure(own: np.ndarray, own_total: np.ndarray, pooled: np.ndarray, total: np.ndarray) -> np.ndarray:
+    """The two-proportion z-score of a transition's share of its context, in one class against the others."""
+    share = pooled / total
+    deviation = np.sqrt(own_total * (1 - own_total / total) * share * (1 - share))
+    return np.divide(own - own_total * share, deviation, np.zeros(len(own)), where=deviation > 0)
 
 
 def _log_gain(counts: "csr_array", borrowed: np.ndarray) -> "csr_array":

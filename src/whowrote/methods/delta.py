@@ -92,7 +92,7 @@ class DeltaFit(Fit):
         return WordCounter(self.words)
 
     @cached_property
-    def _profiles(self) -> list[np.ndarray]:
+    def profiles(self) -> list[np.ndarray]:
         """For each label, the z-scores of its samples."""
         columns, mean, deviation = self._scale
         return [
@@ -106,12 +106,12 @@ class DeltaFit(Fit):
 
     def score(self, texts: Texts) -> list[np.ndarray]:
         scores = [np.zeros((len(texts), 1, samples.class_count)) for samples in self.totals.labels]
-        labels = [label for label, profiles in enumerate(self._profiles) if len(profiles)]
+        labels = [label for label, profiles in enumerate(self.profiles) if len(profiles)]
 
         def score_batch(rows: slice) -> None:
             z_scores = self.z_scores(texts.take(rows))
             for label in labels:
-                apart = distances(z_scores, self._profiles[label], self.method.distance)
+                apart = distances(z_scores, self.profiles[label], self.method.distance)
                 samples = self.totals.labels[label]
                 present, firsts = np.unique(samples.classes, return_index=True)
                 # A class without a sample is as far away as the farthest sample.
@@ -124,7 +124,7 @@ class DeltaFit(Fit):
     def explain(self, text: Texts, label: int, direction: np.ndarray) -> Evidence:
         """A word's part is shared among its occurrences. A word that the text lacks has a part too."""
         z_scores, samples = self.z_scores(text)[0], self.totals.labels[label]
-        parts, constant = distance_parts(z_scores, self._profiles[label], self.method.distance)
+        parts, constant = distance_parts(z_scores, self.profiles[label], self.method.distance)
         pull = np.zeros(len(parts))
         if len(parts):
             apart = parts.sum(axis=1)
@@ -148,7 +148,7 @@ class DeltaFit(Fit):
     def describe(self, label: int, classes: Sequence[str]) -> Description:
         markers = {}
         for index, name in enumerate(classes):
-            own = self._profiles[label][self.totals.labels[label].classes == index]
+            own = self.profiles[label][self.totals.labels[label].classes == index]
             z_scores = own.sum(axis=0) / max(len(own), 1)
             top = np.argsort(-z_scores, kind="stable")[:MARKERS_PER_CLASS]
             markers[name] = [(self.words[at], float(z_scores[at])) for at in top if z_scores[at] > 0]

@@ -10,7 +10,7 @@ import numpy as np
 from whowrote.errors import UsageError
 from whowrote.features.texts import Texts
 from whowrote.features.transitions import Transitions, count_transitions, transition_names, transitions_in
-from whowrote.learn.chains import Chains, published_chains, smoothed_chains
+from whowrote.learn.chains import Chains, departure, published_chains, smoothed_chains
 from whowrote.methods.base import Description, Evidence, Fit, Method, State, Targets, setting
 from whowrote.runtime.threads import thread_map
 
@@ -101,30 +101,21 @@ class MarkovFit(Fit):
         return Evidence(transition_names(letters[known]), starts[known], ends[known], values)
 
     def describe(self, label: int, classes: Sequence[str]) -> Description:
-        cells, strengths = self.separation(label)
-        ranked = np.lexsort((-strengths, cells[1]))
+        """The transitions that each class takes most clearly more often than the others do, by z-score."""
+        table = self.counts[label].tocoo()
+        contexts = self.transitions.contexts[table.row]
+        groups = np.unique(contexts * len(classes) + table.col, return_inverse=True)[1]
+        totals = (np.bincount(keys, table.data)[keys] for keys in (groups, table.row, contexts))
+        strengths = departure(table.data, *totals)
+        ranked = np.lexsort((-strengths, table.col))
         ranked = ranked[strengths[ranked] > 0]
-        edges = np.searchsorted(cells[1, ranked], np.arange(len(classes) + 1))
+        edges = np.searchsorted(table.col[ranked], np.arange(len(classes) + 1))
         markers = {}
         for index, name in enumerate(classes):
             top = ranked[edges[index] : edges[index + 1]][:MARKERS_PER_CLASS]
-            names = transition_names(self.transitions.letters[cells[0, top]])
+            names = transition_names(self.transitions.letters[table.row[top]])
             markers[name] = list(zip(names, strengths[top].tolist(), strict=True))
         return Description(markers)
-
-    def separation(self, label: int) -> tuple[np.ndarray, np.ndarray]:
-        """(2, cells) of transition and class, and how much more the class takes it than the others do.
-
-        That is the two-proportion z-score of its share of the context, in the class and in all the others.
-        """
-        table = self.counts[label].tocoo()
-        contexts = self.transitions.contexts[table.row]
-        _, groups = np.unique(contexts * table.shape[1] + table.col, return_inverse=True)
-        own, everyone = np.bincount(groups, table.data)[groups], np.bincount(contexts, table.data)[contexts]
-        share = np.bincount(table.row, table.data)[table.row] / everyone
-        deviation = np.sqrt(own * (1 - own / everyone) * share * (1 - share))
-        strengths = np.divide(table.data - own * share, deviation, np.zeros(table.nnz), where=deviation > 0)
-        return np.stack([table.row, table.col]), strengths
 
     def features(self, texts: Texts) -> tuple[list[str], np.ndarray]:
         """Each text's share of the most frequent transitions."""
