@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 SHOWN_SPACE = "␣"
 _MULTIPLIER = 0x9E3779B97F4A7C15
-_FIRST_TABLE_BITS = 13
+_FIRST_TABLE_BITS, _GROWTH_BITS = 13, 3
 
 
 @dataclass(frozen=True)
@@ -134,14 +134,14 @@ def _tally(texts: Texts, order: int) -> _Tally:
     letters, places = _letter_space(texts)
     leaving = np.uint64(pow(_MULTIPLIER, order + 1, 2**64))
     # An alphabet's transitions fit a table that stays in the cache. Start again with a larger one if not.
-    bits, distinct = _FIRST_TABLE_BITS, -1
+    bits, distinct = _FIRST_TABLE_BITS + _GROWTH_BITS * (order > 1), -1
     while distinct < 0:
         found = np.empty((1 << bits - 1, order + 1), np.uint32)
         distinct = _tally_rows(
             texts.data, texts.starts, texts.ends, CHARACTERS, letters, places, leaving, np.uint64(64 - bits),
             np.zeros(1 << bits, np.uint64), np.zeros((1 << bits, 2), np.int32), found, edges, entries,
         )  # fmt: skip
-        bits += 3
+        bits += _GROWTH_BITS
     return _Tally(found[:distinct].copy(), edges, entries[:, : edges[-1]].copy())
 
 
@@ -154,26 +154,30 @@ def _read_letters(
     In a script without spaces each letter is a word, so a Latin name takes no Chinese with it.
     """
     letters[0] = 32
-    to = word = after_space = 1
-    capital = 0
-    at = start
+    to, in_word, at = 1, False, start
     while at < end:
         point, size = decode(data, at)
         kind = classify(characters, point)[0]
-        # Arithmetic in place of branches: where a word ends cannot be predicted.
-        space = np.int64(kind == SPACE)
-        boundary = space | (kind == SYLLABLE)
-        to -= (to - word) & -(boundary & capital)
-        capital = capital & ~boundary | (kind == UPPER)
+        if kind == UPPER:
+            while LOWER <= classify(characters, np.int64(letters[to - 1]))[0] < SYLLABLE:
+                to -= 1
+            in_word = letters[to - 1] != 32
+            while at < end:
+                point, size = decode(data, at)
+                kind = classify(characters, point)[0]
+                if kind in (SPACE, SYLLABLE):
+                    break
+                at += size
+            continue
+        # Written always and kept by arithmetic, since where a word ends cannot be predicted.
         letters[np.uint64(to)] = point
         places[np.uint64(to)] = at - start
-        to += (kind >= LOWER) | space & ((to > word) | ~after_space)
-        word += (to - word) & -boundary
-        after_space = after_space & ~boundary | space
+        letter, space = kind >= LOWER, kind == SPACE
+        to += letter | (space & in_word)
+        in_word = letter | (in_word & ~space)
         at += size
-    to = word if capital else to
     letters[to] = 32
-    return to + (letters[to - 1] != 32)
+    return to + in_word
 
 
 @kernel
@@ -194,6 +198,8 @@ def _tally_rows(
         for at in range(min(order, count)):
             context = (context + letters[at]) * np.uint64(_MULTIPLIER)
         for at in range(order, count):
+            if order == 1:  # the same value, without waiting for the last key
+                context = letters[np.uint64(at - 1)] * np.uint64(_MULTIPLIER)
             key = (context + letters[np.uint64(at)]) * np.uint64(_MULTIPLIER)
             context = key - letters[np.uint64(at - order)] * leaving
             slot = key >> shift
