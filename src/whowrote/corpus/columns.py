@@ -16,6 +16,8 @@ FOLDER = "_folder"  # the file's subfolder: its class under any label that no co
 CANDIDATE = "_candidate"  # the same, where it stands for the author if authors are the classes
 RESERVED = (SOURCE, PROBLEM, FOLDER, CANDIDATE)
 
+Row = dict[str, str | None]
+
 
 class MissingColumn(Unreadable):
     pass

@@ -1,50 +1,33 @@
 """CSV and TSV, a block at a time: by polars, or by the csv module where the quoting is irregular."""
 
-import codecs
 import csv
 import io
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
-from typing import IO
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from itertools import chain, count
+from typing import IO, Any
 
 import numpy as np
 import polars as pl
 
 from whowrote.corpus import limits
+from whowrote.corpus.blocks import find_bytes, line_blocks
 from whowrote.corpus.columns import distinct_names, folded
-from whowrote.corpus.decoding import decode, detect_encoding
+from whowrote.corpus.decoding import decode
 from whowrote.corpus.limits import Unreadable
 
 SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\x1f"  # in a table of one column, commas belong to the text
 HEADER_ROWS = 50
-
-
-def line_blocks(stream: IO[bytes], size: int, encoding: str | None) -> Iterator[bytes]:
-    """Whole lines, about `size` bytes at a time. UTF-16 and named encodings come out as UTF-8."""
-    block = stream.read(max(size, 64))
-    if not encoding and (block[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) or b"\0" in block[:8]):
-        encoding = detect_encoding(block[: 1 << 16])
-    if not encoding:
-        block = block.removeprefix(codecs.BOM_UTF8)
-        while block:
-            rest = stream.readline(limits.DOCUMENT_BYTES + 1)
-            limits.check_size(len(rest), limits.DOCUMENT_BYTES, "one row")
-            yield block + rest
-            block = stream.read(size)
-        return
-    decoder = codecs.getincrementaldecoder(encoding)()
-    try:
-        text = decoder.decode(block).removeprefix("\ufeff")
-        while block := stream.read(size):
-            lines, newline, text = text.rpartition("\n")
-            limits.check_size(len(text), limits.DOCUMENT_BYTES, "one row")
-            if newline:
-                yield (lines + newline).encode()
-            text += decoder.decode(block)
-        yield (text + decoder.decode(b"", True)).encode()
-    except UnicodeError:
-        raise Unreadable(f"it is not in {encoding}. Name its encoding with --encoding") from None
+BLOCK_BYTES = 4 * limits.MEGABYTE  # small enough for the allocator to use the same memory again
+_HEAD_BYTES = limits.MEGABYTE
+# The standard, then with a space after each separator, backslashes as R and Spark write them, and no quoting.
+_DIALECTS: tuple[dict[str, Any], ...] = (
+    {},
+    {"skipinitialspace": True},
+    {"escapechar": "\\"},
+    {"quoting": csv.QUOTE_NONE},
+)
 
 
 def find_header(rows: Sequence[Sequence[str | None]], wanted: Sequence[str]) -> int:
@@ -65,10 +48,9 @@ def drop_empty_rows(table: pl.DataFrame) -> pl.DataFrame:
     return table if filled.all() else table.filter(filled)
 
 
-def _layout(block: bytes, wanted: Sequence[str]) -> tuple[str, list[str], int]:
+def _layout(head: list[bytes], wanted: Sequence[str]) -> tuple[str, list[str], int]:
     """The separator, the column names, and the number of lines up to the first row."""
-    head = b"".join(block[: 1 << 18].splitlines(keepends=True)[:HEADER_ROWS])
-    lines = list(io.StringIO(decode(head.replace(b"\0", b" ")), newline=""))
+    lines = list(io.StringIO(decode(b"".join(head).replace(b"\0", b" ")), newline=""))[: len(head)] or [""]
     keys = {folded(name) for name in wanted}
     options = []
     for separator in SEPARATORS:
@@ -78,25 +60,8 @@ def _layout(block: bytes, wanted: Sequence[str]) -> tuple[str, list[str], int]:
         named = any(folded(cell) in keys for cell in rows[at])
         options.append(((not named, ends[at], -len(rows[at])), separator, rows[at], ends[at]))
     _, separator, header, end = min(options, key=lambda option: option[0])
+    limits.check_width(len(header))
     return separator if len(header) > 1 else _NO_SEPARATOR, distinct_names(header or [""]), end
-
-
-def _is_regular(block: bytes, separator: str) -> bool:
-    """Whether each quote opens a cell, closes one or is doubled, and none stays open."""
-    data = np.frombuffer(block, np.uint8)
-    step = 1 << 18
-    quotes = np.concatenate(
-        [np.flatnonzero(data[at : at + step] == 34) + at for at in range(0, len(data), step)]
-    )
-    edge = np.zeros(256, np.bool_)
-    edge[list(f'"\r\n{separator}'.encode())] = True
-    before, after = data.take(quotes[::2] - 1, mode="clip"), data.take(quotes[1::2] + 1, mode="clip")
-    return bool(edge[before].all() and edge[after].all())
-
-
-def _quote_count(block: bytes) -> int:
-    data = np.frombuffer(block, np.uint8)
-    return sum(np.count_nonzero(data[at : at + (1 << 18)] == 34) for at in range(0, len(data), 1 << 18))
 
 
 def read_delimited(
@@ -104,26 +69,125 @@ def read_delimited(
 ) -> Iterator[pl.DataFrame]:
     """The table in pieces, every value a string. `wanted` are names by which the header is known."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.DOCUMENT_BYTES))
-    blocks = line_blocks(stream, size, encoding)
+    blocks = line_blocks(stream, min(size, BLOCK_BYTES), encoding)
     first = next(blocks, b"")
+    while (
+        first.count(b"\n", 0, _HEAD_BYTES) < HEADER_ROWS
+        and len(first) < _HEAD_BYTES
+        and (more := next(blocks, b""))
+    ):
+        first += more
     if not first or first.isspace():
         raise Unreadable("it is empty")
-    separator, names, line = _layout(first, wanted)
-    schema = dict.fromkeys(names, pl.String)
-    yield pl.DataFrame(schema=schema)
-    start = sum(map(len, first[: 1 << 18].splitlines(keepends=True)[:line]))
-    blocks = chain([first[start:]], blocks)
-    del first
-    for table in _by_csv(blocks, separator, names, line, size):
+    head = first[:_HEAD_BYTES].splitlines(keepends=True)[:HEADER_ROWS]
+    separator, names, header_lines = _layout(head, wanted)
+    yield pl.DataFrame(schema=dict.fromkeys(names, pl.String))
+    blocks = chain([first[sum(map(len, head[:header_lines])) :]], blocks)
+    rows = 0
+    if head[header_lines - 1].endswith(b"\n"):
+        blocks, rows = yield from _read_regular(blocks, separator, names)
+    held: list[list[str | None]] = []
+    held_size = 0
+    for row in _irregular_rows(blocks, separator, len(names), rows):
+        held.append(row)
+        held_size += sum(len(cell or "") + 50 for cell in row)
+        if held_size >= min(size, BLOCK_BYTES):
+            yield _table_of(held, names)
+            held, held_size = [], 0
+    yield _table_of(held, names)
+
+
+def _table_of(rows: list[list[str | None]], names: list[str]) -> pl.DataFrame:
+    return drop_empty_rows(pl.DataFrame(rows, schema=dict.fromkeys(names, pl.String), orient="row"))
+
+
+def _read_regular(
+    blocks: Iterator[bytes], separator: str, names: list[str]
+) -> Generator[pl.DataFrame, None, tuple[Iterator[bytes], int]]:
+    """Yield what polars reads without doubt. Return the blocks that are left, and the rows passed."""
+    # With a header of our own, a short first row is like any other, and no text passes for a gzip mark.
+    header = separator.join(f"c{number}" for number in range(len(names))).encode() + b"\n"
+    held: list[bytes] = []
+    inside, rows = False, 0
+    for block in blocks:
+        cut, inside = _last_row_end(block, separator, inside)
+        if cut == 0:
+            held.append(block)
+            limits.check_size(
+                sum(map(len, held)), limits.DOCUMENT_BYTES, "one row, or a quote that stays open,"
+            )
+            continue
+        table = None if cut < 0 else _parse(b"".join([header, *held, memoryview(block)[:cut]]), separator)
+        if table is None:
+            return chain(held, [block], blocks), rows
+        table.columns = names
         yield drop_empty_rows(table)
+        held, rows = [block[cut:]], rows + table.height
+    return iter(held), rows
 
 
-def _by_csv(
-    blocks: Iterable[bytes], separator: str, names: list[str], line: int, size: int
-) -> Iterator[pl.DataFrame]:
-    reader = csv.reader(
-        chain.from_iterable(io.StringIO(decode(b), newline="") for b in blocks), delimiter=separator
-    )
-    while rows := list(islice(reader, 20000)):
-        rows = [(row + [None] * len(names))[: len(names)] for row in rows]
-        yield pl.DataFrame(rows, schema=dict.fromkeys(names, pl.String), orient="row")
+def _last_row_end(block: bytes, separator: str, inside: bool) -> tuple[int, bool]:
+    """Where the last whole row ends (0 if none does), and whether the block ends inside quotes.
+
+    It is -1 if a quote neither opens a cell, closes one nor is doubled: polars would misread that.
+    """
+    data = np.frombuffer(block, np.uint8)
+    quotes = find_bytes(data, lambda part: part == ord('"'))
+    opening, closing = quotes[int(inside) :: 2], quotes[1 - inside :: 2]
+    edge = np.zeros(256, np.bool_)
+    edge[list(f'"\r\n{separator}'.encode())] = True
+    if len(quotes) and not (
+        edge[data.take(opening - 1, mode="clip")].all() and edge[data.take(closing + 1, mode="clip")].all()
+    ):
+        return -1, inside
+    ends_inside = (len(quotes) + inside) % 2 == 1
+    for after in range(len(quotes) - ends_inside, -1, -2):
+        start = int(quotes[after - 1]) if after else 0
+        if cut := block.rfind(b"\n", start, int(quotes[after]) if after < len(quotes) else None) + 1:
+            return cut, ends_inside
+    return 0, ends_inside
+
+
+def _parse(rows: bytes, separator: str) -> pl.DataFrame | None:
+    try:
+        return pl.read_csv(rows, separator=separator, infer_schema=False)
+    except pl.exceptions.PolarsError:
+        recoded = decode(rows.replace(b"\0", b"")).encode()
+        return None if recoded == rows else _parse(recoded, separator)
+
+
+def _irregular_rows(
+    blocks: Iterable[bytes], separator: str, width: int, passed: int
+) -> Iterator[list[str | None]]:
+    """Each row by the first of the dialects under which it fits the header."""
+    texts = (decode(block.replace(b"\0", b"")) for block in blocks)
+    lines = chain.from_iterable(io.StringIO(text, newline="") for text in texts)
+    again: deque[str] = deque()
+    taken: list[str] = []
+
+    def feed() -> Iterator[str]:
+        while line := again.popleft() if again else next(lines, ""):
+            taken.append(line)
+            yield line
+
+    for number in count(passed + 1):
+        for dialect in _DIALECTS:
+            again.extendleft(reversed(taken))
+            taken.clear()
+            try:
+                cells = next(csv.reader(feed(), delimiter=separator, strict=True, **dialect), None)
+            except csv.Error:
+                continue
+            if cells is None:
+                return
+            if not "".join(cells[width:]).strip() and (dialect is _DIALECTS[0] or len(cells) >= width):
+                break
+        else:
+            raise Unreadable(
+                f"row {number} under the header ({taken[0][:40].strip()!r}) does not fit its {width} columns. "
+                f"Put quotes round a text that holds {separator!r} or a line break, and double the quotes inside it"
+            )
+        blank = width == 1 and taken[0].isspace()
+        taken.clear()
+        row = [None] if blank else [cell or None for cell in cells[:width]] if width > 1 else [*cells[:1]]
+        yield row + [None] * (width - len(row))

@@ -4,12 +4,10 @@ import sys
 from pathlib import Path
 
 from whowrote.corpus import limits
-from whowrote.corpus.columns import TEXT
+from whowrote.corpus.columns import TEXT, Row
 from whowrote.corpus.decoding import decode
 from whowrote.corpus.gutenberg import strip_gutenberg
 from whowrote.corpus.limits import Unreadable, format_of, read_file, read_whole
-
-Row = dict[str, str | None]
 
 PLAIN_FORMATS = ("", ".txt", ".text", ".utf8", ".utf-8")
 MARKUP_FORMATS = (".xml", ".tei")

@@ -16,6 +16,7 @@ from whowrote.corpus.columns import (
     ID,
     TEXT,
     TITLE,
+    Row,
     flattened,
     folded,
     match_column,
@@ -23,7 +24,7 @@ from whowrote.corpus.columns import (
     stack,
     trimmed,
 )
-from whowrote.corpus.documents import DOCUMENT_FORMATS, MARKUP_FORMATS, OTHER_FORMATS, Row
+from whowrote.corpus.documents import DOCUMENT_FORMATS, MARKUP_FORMATS, OTHER_FORMATS
 from whowrote.corpus.limits import Unreadable, format_of
 from whowrote.corpus.options import ReadOptions
 from whowrote.corpus.tables import TABLE_FORMATS, read_table

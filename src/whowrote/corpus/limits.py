@@ -1,7 +1,6 @@
 """Limits well above real use, and files opened so that they hold."""
 
 import gzip
-import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,7 +14,8 @@ DOCUMENT_BYTES = 256 * MEGABYTE  # one text: a file, or a row of a table
 UNPACKED_BYTES = 2048 * MEGABYTE  # what has to be held whole: a workbook, a JSON array
 PACKING_RATIO = 500  # text packs about 4 to 1, and one text repeated about 250 to 1
 COLUMNS = 20_000  # in one table
-NESTING = 100  # folders in folders, elements in elements, JSON values in values
+NESTING = 100  # folders in folders, JSON values in values
+MARKUP_NESTING = 2048  # XML and HTML elements: libxml2's own limit
 
 
 class Unreadable(CorpusError):
@@ -27,6 +27,11 @@ def check_size(size: int, limit: int, what: str = "it") -> None:
         raise Unreadable(f"{what} is over the limit of {limit // MEGABYTE} MB. Split it into smaller parts")
 
 
+def check_width(columns: int) -> None:
+    if columns > COLUMNS:
+        raise Unreadable(f"it has over {COLUMNS:,} columns. Keep those that you need")
+
+
 def check_packing(unpacked: int, packed: int) -> None:
     if unpacked > max(32 * MEGABYTE, packed * PACKING_RATIO):
         raise Unreadable(
@@ -36,9 +41,13 @@ def check_packing(unpacked: int, packed: int) -> None:
 
 def check_archive(path: Path, limit: int) -> None:
     """Refuse a docx or xlsx file by its stated sizes, which the unpacking libraries hold it to."""
+    import zipfile
+
     try:
         with zipfile.ZipFile(path) as archive:
             unpacked = sum(member.file_size for member in archive.infolist())
+    except OSError as error:
+        raise Unreadable(str(error.strerror or error).lower()) from None
     except (zipfile.BadZipFile, NotImplementedError, ValueError):
         raise Unreadable(f"it is not a {path.suffix} file, or is damaged or locked. Save it again") from None
     check_size(unpacked, limit, "its unpacked size")

@@ -18,10 +18,11 @@ from whowrote.corpus.columns import (
     SOURCE,
     TEXT,
     MissingColumn,
+    Row,
     stack,
     standardise,
 )
-from whowrote.corpus.documents import Row, read_document
+from whowrote.corpus.documents import read_document
 from whowrote.corpus.folders import Entry, list_folder, match_listing, read_listing
 from whowrote.corpus.limits import MEGABYTE, Unreadable, format_of
 from whowrote.corpus.names import guess_from_names

@@ -3,9 +3,11 @@
 import json
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from whowrote.corpus import limits
+from whowrote.corpus.blocks import find_bytes
 from whowrote.corpus.columns import ID, TEXT, distinct_names, folded
 from whowrote.corpus.decoding import decode
 from whowrote.corpus.limits import Unreadable
@@ -60,8 +62,7 @@ def _from_records(records: list[Any]) -> pl.DataFrame:
     if not all(isinstance(record, dict) for record in records):
         raise Unreadable('it is not a list of records such as {"text": "..."}')
     keys = list(dict.fromkeys(key for record in records for key in record))
-    if len(keys) > limits.COLUMNS:
-        raise Unreadable(f"its records have over {limits.COLUMNS} different keys")
+    limits.check_width(len(keys))
     return _from_columns({key: [record.get(key) for record in records] for key in keys})
 
 
@@ -83,21 +84,15 @@ def parse_json(text: str, line: int = 1) -> Any:
 
 def _may_nest_deeply(block: bytes) -> bool:
     """polars follows nesting until its stack runs out, so it gets only lines with few brackets."""
-    import numpy as np
-
     data = np.frombuffer(block, np.uint8)
-    step = 1 << 18
-    marks = []
-    for at in range(0, len(data), step):
-        part = data[at : at + step]
-        marks.append(part[(part | 32 == ord("{")) | (part == 10)])
-    line_ends = np.flatnonzero(np.concatenate([[10], *marks, [10]]) == 10)
+    marks = data[find_bytes(data, lambda part: (part | 32 == ord("{")) | (part == 10))]  # "[" | 32 is "{"
+    line_ends = np.flatnonzero(np.concatenate([[10], marks, [10]]) == 10)
     return bool(np.diff(line_ends).max() > limits.NESTING)
 
 
 def read_json_lines(block: bytes, first_line: int = 1) -> pl.DataFrame:
     try:
-        if not _may_nest_deeply(block):
+        if block[:1] in b"{ \t\r\n" and not _may_nest_deeply(block):
             return pl.read_ndjson(block, infer_schema_length=None)
     except LIBRARY_ERRORS:
         pass

@@ -6,9 +6,10 @@ from pathlib import Path
 import polars as pl
 
 from whowrote.corpus import limits
+from whowrote.corpus.blocks import line_blocks
 from whowrote.corpus.columns import distinct_names, folded
 from whowrote.corpus.decoding import decode
-from whowrote.corpus.delimited import HEADER_ROWS, drop_empty_rows, find_header, line_blocks, read_delimited
+from whowrote.corpus.delimited import HEADER_ROWS, drop_empty_rows, find_header, read_delimited
 from whowrote.corpus.limits import Unreadable, format_of, open_bytes, read_file
 from whowrote.corpus.options import ReadOptions
 from whowrote.corpus.records import LIBRARY_ERRORS, read_json, read_json_lines

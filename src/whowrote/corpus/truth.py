@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
+from whowrote.corpus.columns import Row
 from whowrote.corpus.decoding import decode
-from whowrote.corpus.documents import Row
 from whowrote.corpus.labels import GENDERS
 from whowrote.corpus.limits import read_file
 
