@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
-from whowrote.errors import UsageError
+from whowrote.errors import CorpusError, UsageError
 from whowrote.features.cleaning import clean
 from whowrote.methods.delta import Delta
 
@@ -105,3 +105,8 @@ def test_a_class_is_marked_by_the_words_it_favours():
 def test_wrong_settings_are_refused(settings):
     with pytest.raises(UsageError, match=next(iter(settings))):
         Delta(**settings)
+
+
+def test_as_published_too_many_texts_are_refused():
+    with pytest.raises(CorpusError, match="20,000"):
+        fitted(Delta(as_published=True), ["a b"] * 20_001, [0] * 20_001)

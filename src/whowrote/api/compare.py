@@ -16,7 +16,7 @@ from whowrote.methods import make_method
 from whowrote.methods.delta import Delta
 from whowrote.methods.markov import Markov
 from whowrote.report import compare as report
-from whowrote.report.tables import check_table_path, write_table
+from whowrote.report.tables import TABLE_SUFFIXES, write_table
 from whowrote.runtime.files import check_output
 from whowrote.runtime.threads import limit_jobs
 from whowrote.tasks.compare import Distances, compare_documents
@@ -88,8 +88,8 @@ def compare(
             raise UsageError(
                 f"A figure needs a file to go in, such as -o {figure}.svg (or .png, .pdf, .html)."
             )
-    if output is not None and suffix not in _FIGURE_SUFFIXES + _PAGE_SUFFIXES:
-        check_table_path(output)
+    if output is not None and suffix not in (known := (*_FIGURE_SUFFIXES, *_PAGE_SUFFIXES, *TABLE_SUFFIXES)):
+        raise UsageError(f"Cannot tell a format from {output}. End the name in {', '.join(known)}.")
     check_output(output, sources)
 
     with limit_jobs(jobs):

@@ -159,7 +159,7 @@ def _read_letters(
         point, size = decode(data, at)
         kind = classify(characters, point)[0]
         if kind == UPPER:
-            while LOWER <= classify(characters, np.int64(letters[to - 1]))[0] < SYLLABLE:
+            while LOWER <= classify(characters, letters[to - 1])[0] < SYLLABLE:
                 to -= 1
             in_word = letters[to - 1] != 32
             while at < end:
@@ -174,7 +174,7 @@ def _read_letters(
         places[np.uint64(to)] = at - start
         letter, space = kind >= LOWER, kind == SPACE
         to += letter | (space & in_word)
-        in_word = letter | (in_word & ~space)
+        in_word = letter | (in_word & (kind != SPACE))
         at += size
     letters[to] = 32
     return to + in_word

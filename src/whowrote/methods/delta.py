@@ -7,7 +7,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from whowrote.errors import UsageError, suggest
+from whowrote.errors import CorpusError, UsageError, suggest
 from whowrote.features.texts import Texts, batch_slices
 from whowrote.features.tokens import END, KEY, START, tokens_of
 from whowrote.features.words import WordCounter, WordTally, tally_words, word_keys
@@ -17,7 +17,7 @@ from whowrote.methods.delta_totals import WordTotals
 from whowrote.runtime.threads import thread_map
 
 MARKERS_PER_CLASS = 20
-_CELLS_AT_ONCE = 1 << 19
+MOST_PUBLISHED_TEXTS = 20_000
 # Totals are kept for this many times the words in use, so that an update can promote the runners-up.
 _RESERVE = 2
 
@@ -43,6 +43,11 @@ class Delta(Method):
             raise UsageError(f"There is no distance {self.distance!r}. {advice}")
 
     def count(self, texts: Texts, units: np.ndarray) -> WordTally:
+        if self.as_published and len(texts) > MOST_PUBLISHED_TEXTS:
+            raise CorpusError(
+                f"As published, Delta keeps every known text apart: it takes up to {MOST_PUBLISHED_TEXTS:,}, "
+                f"and there are {len(texts):,}. Leave out --as-published."
+            )
         return tally_words(texts)
 
     def fit(self, counts: WordTally, targets: Targets) -> "DeltaFit":
@@ -118,7 +123,8 @@ class DeltaFit(Fit):
                 scores[label][rows, 0] = -apart.max(axis=1, keepdims=True)
                 scores[label][rows, 0, present] = -np.minimum.reduceat(apart, firsts, axis=1)
 
-        thread_map(score_batch, batch_slices(texts.sizes + len(self.words), 2 * _CELLS_AT_ONCE))
+        # Even an empty text costs a row of z-scores.
+        thread_map(score_batch, batch_slices(texts.sizes + len(self.words)))
         return scores
 
     def explain(self, text: Texts, label: int, direction: np.ndarray) -> Evidence:
@@ -158,7 +164,7 @@ class DeltaFit(Fit):
         return self.words, self.z_scores(texts)
 
     def update(self, texts: Texts, targets: Targets) -> Self:
-        new = self.method.total(tally_words(texts), targets, self.totals.words)
+        new = self.method.total(self.method.count(texts, targets.units), targets, self.totals.words)
         totals = self.totals.plus(new, pooled=not self.method.as_published)
         return type(self)(self.method, totals.top(_RESERVE * self.method.words))
 

@@ -56,7 +56,8 @@ class Markov(Method):
         tables = []
         for label, class_count in enumerate(state["class_counts"]):
             shape = (len(state["letters"]), int(class_count))
-            tables.append(_table(state[f"counts.{label}"], *state[f"cells.{label}"], shape))
+            rows, columns = state[f"cells.{label}"]
+            tables.append(_table(state[f"counts.{label}"], rows, columns, shape))
         return MarkovFit(self, Transitions(state["letters"]), tables)
 
 
@@ -134,7 +135,7 @@ class MarkovFit(Fit):
         return self.merge([self.method.fit(self.method.count(texts, targets.units), targets)])
 
     def merge(self, others: Sequence["MarkovFit"]) -> Self:
-        fits = [self, *others]
+        fits: list[MarkovFit] = [self, *others]
         transitions, places = Transitions.unite([fit.transitions.letters for fit in fits])
         merged = []
         for tables in zip(*(fit.counts for fit in fits), strict=True):

@@ -16,12 +16,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 from matplotlib.lines import Line2D
+from matplotlib.rcsetup import cycler
 
 from whowrote.errors import UsageError, WhowroteWarning
 from whowrote.runtime.files import atomic_path
@@ -53,7 +54,7 @@ _NO_DATES: dict[str, dict[str, None]] = {
 
 
 @cache
-def _style() -> dict[str, Any]:
+def _style() -> dict[Any, Any]:
     installed = {font.name for font in fontManager.ttflist}
     ticks = {"color": MUTED, "labelcolor": INK, "labelsize": 8, "major.width": 0.6, "major.size": 3}
     return {
@@ -61,7 +62,7 @@ def _style() -> dict[str, Any]:
         "font.size": 9,
         "text.parse_math": False,
         "text.color": INK,
-        "axes.prop_cycle": matplotlib.cycler(color=PALETTE),
+        "axes.prop_cycle": cycler(color=PALETTE),
         "axes.edgecolor": MUTED,
         "axes.labelcolor": INK,
         "axes.linewidth": 0.6,
@@ -95,7 +96,10 @@ def _styled() -> Iterator[None]:
 
 @contextmanager
 def paper_figure(
-    width: float = PAGE_WIDTH, height: float = 4, *, layout: str | None = "constrained"
+    width: float = PAGE_WIDTH,
+    height: float = 4,
+    *,
+    layout: Literal["constrained", "compressed", "tight"] | None = "constrained",
 ) -> Iterator[Figure]:
     """A figure of that size in inches. Draw on it inside the block, where the style holds."""
     with _styled():

@@ -25,7 +25,7 @@ from whowrote.tasks.compare_items import list_items
 
 FEWEST_ITEMS, MOST_IN_CONSENSUS = 3, 1000
 BOOTSTRAP_ROUNDS = 100
-_RANKED_PASSAGE_BYTES, _FEWEST_RANKED, _MOST_RANKED = 2000, 200, 4000
+_RANKED_PASSAGE_BYTES, _FEWEST_RANKED, _MOST_RANKED = 2000, 200, 5000
 _LETTERS_IN_A_WORD = 4
 _DECIMALS = 10
 
@@ -136,12 +136,12 @@ def _rank_columns(texts: Texts, owners: np.ndarray, method: Markov, seed: int) -
     fit = method.fit(method.count(texts, owners), _as_classes(owners))
     if not method.published:
         size = np.clip(texts.sizes.sum() // _FEWEST_RANKED, 100, _RANKED_PASSAGE_BYTES)
-        texts, parents = cut_passages(pool(texts, owners), int(size))
-        # As many passages of each item as there is room for, so that long texts do not set the scale.
-        shuffled = np.lexsort((np.random.default_rng(seed).random(len(parents)), parents))
-        turns = np.arange(len(parents)) - np.searchsorted(parents, parents)
-        texts = texts.take(shuffled[np.argsort(turns, kind="stable")[:_MOST_RANKED]])
-    scores = fit.score(texts.take(texts.sizes > 0))[0][:, 0]
+        texts, owners = cut_passages(pool(texts, owners), int(size))
+    # Where there is no room for all, items take turns, so that long texts do not set the scale.
+    shuffled = np.lexsort((np.random.default_rng(seed).random(len(owners)), owners))
+    turns = np.arange(len(owners)) - np.searchsorted(owners, owners)
+    ranked = texts.take(shuffled[np.argsort(turns, kind="stable")[:_MOST_RANKED]])
+    scores = fit.score(ranked.take(ranked.sizes > 0))[0][:, 0]
     ranks = np.stack([_mean_ranks(-row) for row in scores], axis=1)
     return ranks - ranks.mean(axis=1, keepdims=True)
 

@@ -13,6 +13,8 @@ from whowrote.tasks.compare import Distances
 _MOST_CAPTIONS = 120
 _LINE_INCHES = 0.1
 
+Tick = tuple[float, int, str, str]  # place, the items that it stands for, text, colour
+
 
 def draw_heat_map(found: Distances) -> Figure:
     order, colouring = found.tree.leaf_order(), Colouring.of(found)
@@ -21,6 +23,7 @@ def draw_heat_map(found: Distances) -> Figure:
     square[np.diag_indices(count)] = np.nan
     captioned = count <= _MOST_CAPTIONS
     side = max(count * _LINE_INCHES, min(0.5 * count, 4.4)) if captioned else 8
+    ticks: list[Tick]
     if captioned or not colouring.numbers:
         ticks = [
             (place, 1, colouring.captions[item], colouring.colours[item]) for place, item in enumerate(order)
@@ -64,9 +67,6 @@ def draw_heat_map(found: Distances) -> Figure:
         bar.outline.set_visible(False)
         colouring.add_key(figure, captions_shown=captioned)
     return figure
-
-
-Tick = tuple[float, int, str, str]  # place, the items that it stands for, text, colour
 
 
 def _runs(found: Distances, colouring: Colouring, order: list[int]) -> list[Tick]:

@@ -29,9 +29,8 @@ def draw_map(found: Distances) -> Figure:
         for group in dict.fromkeys(found.groups):
             rows = np.flatnonzero(groups == group)
             shape = marker(colouring.numbers.get(group or "", 0))
-            axes.scatter(
-                *points[rows].T, size, colouring.colours[rows[0]], marker=shape, alpha=0.85, linewidths=0
-            )
+            x, y = points[rows].T
+            axes.scatter(x, y, size, colouring.colours[rows[0]], marker=shape, alpha=0.85, linewidths=0)
         axes.margins(0.12 if few else 0.06)
         axes.set_aspect("equal", adjustable="datalim")
         axes.set_xlabel(f"Axis 1 ({shares[0]:.0%} of the variance)")
@@ -61,12 +60,12 @@ def _most_central(points: np.ndarray, rows: np.ndarray) -> int:
 def _write_names(axes: Axes, points: np.ndarray, names: list[tuple[int, str, str]]) -> None:
     """Each name takes the first place near its point where it covers nothing and its line crosses no name."""
     to_points = 72 / axes.figure.dpi
-    spots, frame = axes.transData.transform(points) * to_points, axes.bbox.extents * to_points
+    spots, frame = axes.transData.transform(points) * to_points, np.array(axes.bbox.extents) * to_points
     marks, written = _boxes(spots, 2.5), np.empty((0, 4))
     for row, name, shade in names:
         text = axes.annotate(name, tuple(points[row]), (0, 0), textcoords="offset points", color=shade)
         text.set(size=_NAME_SIZE, ha="center", va="center")
-        half = text.get_window_extent().size * to_points / 2 + 0.5
+        half = np.array(text.get_window_extent().size) * to_points / 2 + 0.5
         for gap, side in _PLACES:
             line = spots[row] + np.linspace(0, gap, gap // 3 + 1)[:, None] * side / np.hypot(*side)
             centre = line[-1] + side * half
