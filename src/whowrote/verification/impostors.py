@@ -34,7 +34,9 @@ class Impostors:
     """Passages of the reference authors, as rates."""
 
     def __init__(self, writings: Sequence[np.ndarray]) -> None:
-        each = max(PASSAGES // len(writings), 1)
+        # No author gives more passages than the usual one can, or the longest texts would set the norm.
+        usual = int(np.ceil(np.median([len(own) for own in writings]) / PASSAGE_SYMBOLS))
+        each = max(min(PASSAGES // len(writings), usual), 1)
         by_author = [equal_pieces(own, PASSAGE_SYMBOLS, each) for own in writings]
         passages = [passage for own in by_author for passage in own]
         self.authors = np.repeat(np.arange(len(writings)), [len(own) for own in by_author])

@@ -6,12 +6,15 @@ from whowrote.features.passages import cut_between
 from whowrote.features.texts import Texts
 from whowrote.verification.grammar import Grammars
 from whowrote.verification.impostors import Impostors
-from whowrote.verification.symbols import Alphabet
+from whowrote.verification.symbols import Alphabet, Coded
 
 # Trials need two authors to compare, and one to compare them against.
 LEAST_AUTHORS = 3
+LEAST_WORDS = 10
 # Past these, more reference text costs time and adds next to nothing.
 MOST_AUTHORS = 300
+# A text with under this share of the usual rate of frequent words is in another language.
+_FOREIGN = 0.35
 _MOST_BYTES, _MOST_AUTHOR_BYTES, _LEAST_EXCERPT_BYTES = 8_000_000, 200_000, 10_000
 
 
@@ -20,17 +23,27 @@ class Reference:
         """`authors` numbers each work's author from 0, with no gaps. No work is empty."""
         excerpts, authors = _excerpts(works, authors)
         self.alphabet = Alphabet.learn(excerpts, authors)
-        self.works: list[list[np.ndarray]] = [[] for _ in range(authors.max() + 1)]
-        coded = self.alphabet.code(excerpts)
-        for author, work in zip(authors, coded, strict=True):
-            self.works[author].append(work.symbols)
-        self.frequent_share = float(np.median([work.frequent_share for work in coded]))
-        writings = [np.concatenate(own) for own in self.works]
+        by_author: list[list[Coded]] = [[] for _ in range(authors.max() + 1)]
+        for author, work in zip(authors, self.alphabet.code(excerpts), strict=True):
+            by_author[author].append(work)
+        self.works = [[work.symbols for work in own] for own in by_author]
+        wholes = [Coded.join(own) for own in by_author]
+        self.frequent_share = float(
+            np.median([whole.frequent_words / max(whole.words, 1) for whole in wholes])
+        )
+        # The others would be impostors whom anybody beats.
+        self.usable = np.array(
+            [whole.words >= LEAST_WORDS and not self.is_foreign(whole) for whole in wholes]
+        )
+        writings = [whole.symbols for whole in wholes]
         self.grammars = Grammars(writings, len(self.alphabet))
         self.impostors = Impostors(writings)
 
     def __len__(self) -> int:
         return len(self.works)
+
+    def is_foreign(self, text: Coded) -> bool:
+        return text.frequent_words < _FOREIGN * self.frequent_share * text.words
 
 
 def _excerpts(works: Texts, authors: np.ndarray) -> tuple[Texts, np.ndarray]:

@@ -4,6 +4,7 @@ A symbol is a frequent word, a punctuation mark, or the shape of any other word,
 whether a space follows.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,7 +30,14 @@ class Coded:
     symbols: np.ndarray  # uint16
     starts: np.ndarray  # the byte where each symbol begins
     words: int
-    frequent_share: float  # of the words, those that were not masked
+    frequent_words: int  # those that were not masked
+
+    @classmethod
+    def join(cls, texts: Sequence["Coded"]) -> "Coded":
+        """One text from many. It has no places."""
+        symbols = np.concatenate([np.empty(0, np.uint16), *(text.symbols for text in texts)])
+        words, frequent_words = sum(text.words for text in texts), sum(text.frequent_words for text in texts)
+        return cls(symbols, np.empty(0, np.uint32), words, frequent_words)
 
 
 @dataclass(frozen=True)
@@ -59,12 +67,11 @@ class Alphabet:
 
         def of_text(span: slice) -> Coded:
             openings, starts = np.flatnonzero(opens[span]), tokens.array[START, span]
-            words = int(is_word[span].sum())
             return Coded(
                 np.insert(symbols[span], openings, OPENING),
                 np.insert(starts, openings, starts[openings]),
-                words,
-                float(is_frequent[span].sum() / max(words, 1)),
+                int(is_word[span].sum()),
+                int(is_frequent[span].sum()),
             )
 
         return [of_text(slice(*tokens.offsets[row : row + 2])) for row in range(len(texts))]

@@ -58,9 +58,9 @@ class TrialMaker:
         self.reference, self.seed = reference, seed
         lengths = [sorted(map(len, own)) for own in reference.works]
         self.totals = np.array([sum(own) for own in lengths])
-        self.several = np.array([len(own) > 1 for own in lengths])
-        enough = max(min(_ENOUGH_AUTHORS, 0.75 * len(reference)), 3)
-        self.eligible = self.several | (self.several.sum() < enough)
+        self.several = np.array([len(own) > 1 for own in lengths]) & reference.usable
+        enough = max(min(_ENOUGH_AUTHORS, 0.75 * reference.usable.sum()), 3)
+        self.eligible = self.several if self.several.sum() >= enough else reference.usable
         # The most that an author can put on the shorter side, with no work on both.
         self.spare = np.array(
             [np.minimum(np.cumsum(own), sum(own) - np.cumsum(own)).max() for own in lengths]
@@ -80,7 +80,7 @@ class TrialMaker:
     def run(self, sizes: Sizes) -> Trials:
         random = np.random.default_rng([self.seed, *sizes])
         able = np.flatnonzero(self._able(sizes))
-        count = max(min(BATCH, len(self.reference) // 4, len(able)), 2)
+        count = max(min(BATCH, int(self.reference.usable.sum()) // 4, len(able)), 2)
         batches: list[np.ndarray] = []
         while len(batches) * count < SAME_AUTHOR_TRIALS and len(able) >= count:
             batches += list(random.permutation(able)[: len(able) // count * count].reshape(-1, count))
@@ -99,7 +99,7 @@ class TrialMaker:
         pairs = [_pair(self.reference.works[author], sizes, random) for author in authors]
         length = max(min(len(known) for known, _ in pairs), 1)
         knowns, texts = [known[:length] for known, _ in pairs], [text for _, text in pairs]
-        others = ~np.isin(np.arange(len(self.reference)), authors)
+        others = self.reference.usable & ~np.isin(np.arange(len(self.reference)), authors)
         lineup = Lineup(self.reference.impostors, others, random)
         profiles = lineup.profiles(knowns)
         standings = [lineup.standing(profiles, text) for text in texts]

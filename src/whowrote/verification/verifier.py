@@ -16,7 +16,8 @@ from whowrote.verification.symbols import equal_pieces
 from whowrote.verification.trials import Sizes, TrialMaker, Trials
 
 MOST_KNOWN_PIECES = 16
-# A lead is measured against the impostors' own spread, so it keeps its meaning in texts this much longer.
+# A lead is measured against the impostors' own spread, so it keeps its meaning in pieces this much longer
+# than the trials' texts, up to the longest of any trial.
 STRETCH = 4
 # Cases that share their known text and reference go through the models together, this much at a time.
 _GROUP_SYMBOLS = 100_000
@@ -83,14 +84,15 @@ def _weigh_group(
 ) -> list[Finding]:
     random, allowed = np.random.default_rng(seed), cases[0].allowed
     knowns = equal_pieces(cases[0].known, sizes.known, MOST_KNOWN_PIECES)
+    stretched = Sizes.near(STRETCH * sizes.known, STRETCH * sizes.questioned)
     lineup = Lineup(reference.impostors, allowed, random)
-    profiles = lineup.profiles(equal_pieces(cases[0].known, STRETCH * sizes.known, MOST_KNOWN_PIECES))
+    profiles = lineup.profiles(equal_pieces(cases[0].known, stretched.known, MOST_KNOWN_PIECES))
     joined = np.concatenate([case.questioned for case in cases])
     ratios = reference.grammars.log_ratios(knowns, joined, allowed, random).mean(axis=0)
     edges = np.cumsum([len(case.questioned) for case in cases])[:-1]
     findings = []
     for case, grammar in zip(cases, np.split(ratios, edges), strict=True):
-        pieces = np.array_split(case.questioned, max(round(len(grammar) / STRETCH / sizes.questioned), 1))
+        pieces = np.array_split(case.questioned, max(round(len(grammar) / stretched.questioned), 1))
         standings = [lineup.standing(profiles, piece) for piece in pieces]
         wins, lead, remoteness = np.average(
             [[part.wins.mean(), part.leads.mean(), part.remoteness.mean()] for part in standings],

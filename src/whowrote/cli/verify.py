@@ -1,0 +1,62 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from whowrote.api.verify import verify
+from whowrote.cli import options, say
+from whowrote.corpus.options import ReadOptions
+from whowrote.errors import CorpusError
+from whowrote.report.tables import write_table
+from whowrote.report.verdict import verdict_text
+
+
+@click.command("verify")
+@click.argument("known")
+@click.argument("questioned", nargs=-1)
+@click.option("--reference", metavar="CORPUS", multiple=True, help="Texts by other people. Repeatable.")
+@click.option("--author", metavar="NAME", help="The known author, where KNOWN holds several.")
+@click.option("--one-author", is_flag=True, help="One person wrote all of KNOWN, whatever the names say.")
+@options.format_option()
+@options.output_option("Write a report (.html), or the rows (.csv, .tsv, .jsonl, .parquet, .xlsx).")
+@click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="Seeds the random samples.")
+@options.field_options(ReadOptions)
+@options.jobs_option
+def command(
+    questioned: tuple[str, ...], reference: tuple[str, ...], format_: str | None, **keywords: Any
+) -> None:
+    """Weigh whether the author of KNOWN wrote each QUESTIONED text, as a likelihood ratio.
+
+    Known texts (one file, folder or table) are those that the person certainly wrote.
+
+    Questioned texts are those whose author is in doubt.
+
+    Reference texts are by many other people, of the same kind and in the same language, and show how alike
+    two different authors usually are.
+
+    log10_lr is above 0 where the evidence supports the same author, and probability is that of the same
+    author at even prior odds. Given one folder of PAN problems, verify takes the other problems as reference.
+
+    \b
+    whowrote verify suspect/ letter.txt --reference letters.csv
+    whowrote verify suspect/ letter.txt --reference letters.csv -o report.html
+    whowrote verify pan14/en_essays --format csv
+    """
+    unreadable: list[str] = []
+    table = verify(
+        questioned=[Path(source) for source in questioned] or None,
+        reference=reference or None,
+        on_quality=lambda quality: say(str(quality)),
+        on_unreadable=unreadable.append,
+        **options.given(keywords),
+    )
+    if keywords["output"] is None:
+        if len(table) == 1 and format_ is None:
+            click.echo(verdict_text(table.row(0, named=True)))
+        else:
+            write_table(table, None, format_)
+    if unreadable:
+        raise CorpusError(
+            f"{len(unreadable):,} of the questioned texts could not be read; each has a row with a note. "
+            f"The first: {unreadable[0]}"
+        )
