@@ -70,6 +70,8 @@ def _find_marks(text: str) -> list[tuple[str, int, int]]:
             ):
                 closing = [n for n, line in enumerate(following, 1) if line.rstrip().endswith("***")]
                 end += sum(len(line) + 1 for line in following[: closing[0]]) if closing else 0
+            elif found.lastgroup == "end" and "*" not in first and following[1:] == [""]:
+                end += len(following[0]) + 1
             marks[start] = (str(found.lastgroup), start, end)
     return [marks[start] for start in sorted(marks)]
 

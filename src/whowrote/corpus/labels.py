@@ -1,6 +1,7 @@
 """A label's column and its classes, however they were typed."""
 
 import unicodedata
+from collections.abc import Sequence
 from difflib import get_close_matches
 
 import polars as pl
@@ -53,13 +54,35 @@ def label_values(frame: pl.DataFrame, name: str) -> pl.Series:
     except Unreadable as error:
         raise CorpusError(f"The input cannot be used: {error}.") from None
     # In a tie the lower case wins, which sorts last.
-    spellings = values.drop_nulls().value_counts().sort("count", "value", descending=True)["value"].to_list()
+    spellings = values.drop_nulls().value_counts().sort("count", "value", descending=True)["value"]
+    # Of a million authors, only the few that may have a twin or odd spacing are looked at one by one.
+    keys = spellings.str.to_lowercase()
+    suspects = keys.is_duplicated() | keys.is_in(["female", "male"])
+    if (odd := spellings.str.contains(r"[^ -~]|  ")).any():
+        twins = pl.Series([class_key(spelling) for spelling in spellings.filter(odd)], dtype=pl.String)
+        suspects |= odd | keys.is_in(twins.implode())
     chosen = {"female": "female", "male": "male"}
     changes = {}
-    for spelling in spellings:
+    for spelling in spellings.filter(suspects):
         usual = chosen.setdefault(
             class_key(spelling), unicodedata.normalize("NFC", " ".join(spelling.split()))
         )
         if usual != spelling:
             changes[spelling] = usual
     return (values.replace(changes) if changes else values).alias(name)
+
+
+def trait_authors(frame: pl.DataFrame, labels: Sequence[str]) -> pl.Series:
+    """Who wrote each row, for keeping an author in one fold while traits are learned.
+
+    Subfolders are taken for authors when a table gives the labels and each class is made of several of them.
+    """
+    if CANDIDATE in frame and labels and all(find_column(frame, name) != FOLDER for name in labels):
+        pairs = (
+            pl.DataFrame([frame[CANDIDATE], label_values(frame, labels[0]).alias("class")])
+            .drop_nulls()
+            .unique()
+        )
+        if pairs[CANDIDATE].is_unique().all() and pairs.height >= 2 * pairs["class"].n_unique():
+            return label_values(frame, AUTHOR)
+    return label_values(frame.select(AUTHOR), AUTHOR)

@@ -44,7 +44,9 @@ def guess_from_names(entries: list[Entry], author_from: str | None) -> None:
         if author and author.lower() in _GENDER_NAMES:
             guessed["gender"] = author.lower()
         elif by_name and author:
-            guessed[AUTHOR], guessed[TITLE] = author, title
+            # In `Austen/emma_1.txt` the work is `emma`, should the subfolder turn out to be the author.
+            numbered = several_folders and author != entry.folder and title and title.isdecimal()
+            guessed[AUTHOR], guessed[TITLE] = author, author if numbered else title
         if author_from == "folder":
             guessed[AUTHOR] = entry.folder
         elif entry.folder and (several_folders or not by_name or not author):

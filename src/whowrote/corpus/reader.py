@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
 
@@ -106,8 +106,10 @@ def _plan(sources: Sequence[Any], options: ReadOptions) -> list[Any]:
             plan.append(loose[-1])
     documents = [entry for entry in loose if not _is_table(entry)]
     for entry in documents:
-        entry.source = str(Path(entry.path).parent)
-        entry.folder = Path(entry.path).absolute().parent.name if options.author_from == "folder" else None
+        entry.source = os.path.dirname(entry.path) or "."  # noqa: PTH120
+    places = {source: Path(source).resolve().name for source in {entry.source for entry in documents}}
+    for entry in documents if len(places) > 1 or options.author_from == "folder" else ():
+        entry.folder = places[entry.source]
     guess_from_names(documents, options.author_from)
     return plan
 
@@ -118,12 +120,10 @@ def _path(source: Any) -> Path:
     path = Path(source)
     if str(source) == "-" or (str(source) and os.path.lexists(path)):
         return path
-    neighbours = (
-        os.listdir(path.parent)
-        if os.access(str(path.parent).replace("\0", ""), os.R_OK) and os.path.isdir(path.parent)
-        else []
-    )  # noqa: PTH
-    advice = suggest(path.name[:200], neighbours)
+    try:
+        advice = suggest(path.name, [neighbour.name for neighbour in islice(path.parent.iterdir(), 5000)])
+    except (OSError, ValueError):
+        advice = ""
     advice = advice if advice.startswith("Did") else "Check the path."
     raise CorpusError(f"There is no file or folder {str(source)[:300]!r}. {advice}")
 
