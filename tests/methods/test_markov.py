@@ -3,11 +3,13 @@ import tracemalloc
 from collections import Counter
 
 import numpy as np
+import polars as pl
 import pytest
 from fitting import fitted, scores, targets_for, thirds
 from hypothesis import given
 from hypothesis import strategies as st
 
+import whowrote
 from whowrote.errors import UsageError
 from whowrote.features.cleaning import clean
 from whowrote.features.transitions import count_transitions, transition_names
@@ -173,3 +175,17 @@ def test_description_and_features_name_the_transitions():
 def test_a_wrong_order_is_refused(order):
     with pytest.raises(UsageError, match="from 1 to 5"):
         Markov(order=order)
+
+
+def test_a_published_model_reports_lambda_and_the_rank_matrix():
+    random = np.random.default_rng(0)
+    known = [f"{babble(random, 4000 >> row)} Name, see www.a.org" for row in range(9)]
+    corpus = pl.DataFrame({"text": known, "genre": list("xyz") * 3})
+    model = whowrote.train(corpus, ["genre"], method="markov", as_published=True)
+    text = f"{babble(random, 9000)} @ann’s—café"
+    row = whowrote.profile(text, model=model, scores=True).row(0, named=True)
+    expected = {name: obvious_lambda(text, known[at::3]) for at, name in enumerate("xyz")}
+    ranked = sorted(expected, key=expected.get)
+    assert {name: row[f"genre_score_{name}"] for name in "xyz"} == pytest.approx(expected, rel=1e-12)
+    assert [row[f"genre_rank_{name}"] for name in ranked] == [1, 2, 3]
+    assert row["genre"] == ranked[0]

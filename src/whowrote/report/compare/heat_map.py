@@ -10,8 +10,8 @@ from whowrote.report.compare.colouring import Colouring, fits_legend
 from whowrote.report.figures import SEQUENTIAL, paper_figure, short_label
 from whowrote.tasks.compare import Distances
 
-_MOST_CAPTIONS = 120
-_LINE_INCHES = 0.1
+_MOST_CAPTIONS, _MOST_CELLS_ACROSS = 300, 1000
+_LINE_INCHES = 0.09
 
 Tick = tuple[float, int, str, str]  # place, the items that it stands for, text, colour
 
@@ -22,7 +22,7 @@ def draw_heat_map(found: Distances) -> Figure:
     square = found.square[np.ix_(order, order)]
     square[np.diag_indices(count)] = np.nan
     captioned = count <= _MOST_CAPTIONS
-    side = max(count * _LINE_INCHES, min(0.5 * count, 4.4)) if captioned else 8
+    side = max(count * _LINE_INCHES, min(2 + 0.2 * count, 4.4)) if captioned else 8
     ticks: list[Tick]
     if captioned or not colouring.numbers:
         ticks = [
@@ -42,7 +42,8 @@ def draw_heat_map(found: Distances) -> Figure:
             cmap=f"{SEQUENTIAL}_r",
             vmin=low,
             vmax=high,
-            interpolation="none" if count <= 1000 else "auto",
+            interpolation="none" if count <= _MOST_CELLS_ACROSS else "antialiased",
+            interpolation_stage="data",
         )
         edge = -0.5
         if colouring.numbers:
