@@ -61,7 +61,10 @@ def field_options(*kinds: type) -> Decorator:
         for name, hint in reversed(types.items()):
             shape: dict[str, Any] = {"is_flag": True} if hint is bool else {"type": hint}
             command = click.option(
-                f"--{name.replace('_', '-')}", default=None, help=" ".join(helps[name]), **shape
+                f"--{name.replace('_', '-')}",
+                default=None,
+                help=" ".join(dict.fromkeys(helps[name])),
+                **shape,
             )(command)
         return command
 

@@ -10,7 +10,7 @@ from whowrote.runtime.kernels import inline, kernel
 from whowrote.runtime.vectors import aligned_zeros, first_of_eight, prefetch
 
 KEYS_PER_BUCKET = 3.5
-_AHEAD = 16
+_AHEAD = 48
 
 
 def empty_table(capacity: int) -> np.ndarray:

@@ -66,9 +66,6 @@ VIEWS = {
     "syntax": View("skeleton", 1, 3),
     "semantics": View("clusters", 1, 2),
     "phrases": View("words", 3, 3),
-    "c3": View("characters", 3, 3),
-    "c13": View("characters", 1, 3),
-    "c5": View("characters", 5, 5),
 }
 
 

@@ -1,17 +1,11 @@
 """Stack and calibrate in one step: a logistic regression from the views' scores to each class's log odds."""
 
-import os
 from typing import NamedTuple
 
 import numpy as np
 
 # Precisions of normal priors, on scores of unit variance.
-_UNEQUAL_VIEWS, _SLOPE, _BIAS, _MIXING = (
-    float(os.environ.get("UV", 3)),
-    0.02,
-    float(os.environ.get("BI", 0.5)),
-    float(os.environ.get("MX", 100)),
-)
+_UNEQUAL_VIEWS, _SLOPE, _BIAS, _MIXING = 3.0, 0.02, 0.5, 60.0
 MOST_CLASSES_TO_MIX = 20
 _MOST_CLASSES_WITH_BIASES = 100
 # With no signal the slope is this, so that the classes keep the order of their scores.

@@ -5,12 +5,9 @@ import numpy as np
 _Z_95 = 1.959964
 
 
-def calibration_error(confidence: np.ndarray, right: np.ndarray, weights: np.ndarray | None = None) -> float:
+def calibration_error(confidence: np.ndarray, right: np.ndarray) -> float:
     """Expected calibration error: over ten equal bins of confidence, the mean gap to the share that is right."""
-    weights = np.ones(len(right)) if weights is None else weights
-    return float(
-        np.abs(np.bincount(confidence_bins(confidence), weights * (confidence - right))).sum() / weights.sum()
-    )
+    return float(np.abs(np.bincount(confidence_bins(confidence), confidence - right)).sum() / len(right))
 
 
 def confidence_bins(confidence: np.ndarray) -> np.ndarray:

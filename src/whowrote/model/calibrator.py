@@ -14,6 +14,8 @@ from whowrote.runtime.threads import thread_map
 _ENOUGH_UNITS = 40
 # Log odds shrink by this in a register where the label could not be calibrated.
 UNTESTED_CONFIDENCE = 0.5
+# A class that never occurred in a register needs this much more evidence there.
+_ODDS_OF_UNSEEN_CLASS = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -53,10 +55,16 @@ def fit_calibrator(held_out: HeldOut, label: int, registers: int) -> Calibrator:
     ]
     knots = np.unique(np.concatenate([calibrator.knots for calibrator in (everywhere, *own) if calibrator]))
     stacks = []
-    for calibrator in own:
+    for register, calibrator in enumerate(own):
         stack = (calibrator or everywhere).stack_for(np.exp(knots), np.ones((len(knots), 1)))
         confidence = 1 if calibrator else UNTESTED_CONFIDENCE
-        stacks.append(stack._replace(slopes=confidence * stack.slopes, biases=confidence * stack.biases))
+        biases = confidence * stack.biases
+        if calibrator:
+            seen = np.isin(
+                np.arange(biases.shape[1]), held_out.classes[label, held_out.registers == register]
+            )
+            biases[:, ~seen] = biases[:, seen].mean(axis=1, keepdims=True) + np.log(_ODDS_OF_UNSEEN_CLASS)
+        stacks.append(stack._replace(slopes=confidence * stack.slopes, biases=biases))
     return Calibrator(knots, Stack(*map(np.stack, zip(*stacks, strict=True))))
 
 

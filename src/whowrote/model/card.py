@@ -17,7 +17,7 @@ NOT_FOR = (
     "Its answers are statistical estimates, not facts about a person. Do not use them to decide anything about "
     "someone (work, credit, insurance, policing, access to a service), or to unmask or out anyone."
 )
-_LENGTHS_SHOWN = (25, 150, 1200)
+_LENGTHS_SHOWN = (25, 150)
 
 
 def describe_data(documents: pl.DataFrame, examples: Examples) -> list[dict[str, Any]]:
@@ -46,25 +46,34 @@ def measure(model: Model, held_out: HeldOut) -> list[dict[str, Any]]:
     lines = []
     for register, length, rows in _slices(model, held_out):
         part = held_out.take(rows)
-        judged = model.judge_scores(part.scores, part.words)
+        judged = model.judge_scores(part.scores, part.words, "equal")
         for label, truth, chances in zip(model.labels, part.classes, judged.probabilities, strict=False):
             known = truth >= 0
-            if not known.any() or not np.ptp(truth[known]):
-                continue
-            truth, chances = truth[known], chances[known]
-            right = chances.argmax(axis=1) == truth
-            # At equal priors, probabilities are meant for equally common classes.
-            weights = 1 / np.bincount(truth)[truth] if label.prior == "equal" else None
-            figures = {
-                "accuracy": right.mean(),
-                "majority": np.bincount(truth).max() / len(truth),
-                "balanced_accuracy": balanced_accuracy(truth, right),
-                "calibration_error": calibration_error(chances.max(axis=1), right, weights),
-            }
-            where = {"label": label.name, "register": register, "words": length, "texts": len(truth)}
-            lines.append(where | {name: round(float(figure), 3) for name, figure in figures.items()})
+            # A numeric label's ranges are only a means, so their accuracy would mislead.
+            if known.any() and np.ptp(truth[known]) and not label.numeric:
+                where = {
+                    "label": label.name,
+                    "register": register,
+                    "words": length,
+                    "texts": int(known.sum()),
+                }
+                lines.append(where | _figures(truth[known], chances[known]))
     order = [label.name for label in model.labels]
     return sorted(lines, key=lambda line: order.index(line["label"]))
+
+
+def _figures(truth: np.ndarray, at_equal_prior: np.ndarray) -> dict[str, float]:
+    """Balanced accuracy at equal priors; the rest with these rows' own class shares as the prior."""
+    shares = np.bincount(truth, minlength=at_equal_prior.shape[1]) / len(truth)
+    chances = at_equal_prior * shares
+    right = chances.argmax(axis=1) == truth
+    figures = {
+        "accuracy": right.mean(),
+        "majority": shares.max(),
+        "balanced_accuracy": balanced_accuracy(truth, at_equal_prior.argmax(axis=1) == truth),
+        "calibration_error": calibration_error(chances.max(axis=1) / chances.sum(axis=1), right),
+    }
+    return {name: round(float(figure), 3) for name, figure in figures.items()}
 
 
 def _slices(model: Model, held_out: HeldOut) -> Iterator[tuple[str, str, np.ndarray]]:

@@ -15,7 +15,7 @@ from whowrote.features.duplicates import duplicate_groups
 from whowrote.features.passages import cut_passages, pool
 from whowrote.features.texts import Texts
 from whowrote.methods.base import Method, Targets, setting
-from whowrote.model.labels import AUTHOR, Label, check_classes_match, make_label
+from whowrote.model.labels import AUTHOR, Label, check_classes_match, check_prior, make_label
 from whowrote.model.units import join_by_copies, number_groups, unit_weights
 
 # A hidden label: the kind of text. It comes last.
@@ -28,12 +28,18 @@ class TrainOptions:
     """What every method's training can be asked for."""
 
     mask_topic: bool = setting(False, "Hide content words and names, so that results rest on style.")
+    prior: str | None = setting(None, "The classes' prior: training (their shares there) or equal.")
     register: str | None = setting(
         None, "A column with each text's kind (blog, fiction): calibrate for each."
     )
     merge_classes: bool = setting(False, "Accept corpora whose classes for a label differ.")
     categorical: bool = setting(False, "Take a label of numbers as classes, not as a quantity.")
     seed: int = setting(0, "The seed of folds and samples.")
+
+    def __post_init__(self) -> None:
+        check_prior(self.prior)
+        if self.seed < 0:
+            raise UsageError(f"seed must be 0 or more, not {self.seed}.")
 
 
 @dataclass(frozen=True)
@@ -118,7 +124,8 @@ def read_labels(
     ):
         name = AUTHOR if name.casefold() == AUTHOR else name
         values.append(label_values(documents, name))
-        labels.append(make_label(name, values[-1], categorical=options.categorical))
+        label = make_label(name, values[-1], categorical=options.categorical)
+        labels.append(replace(label, prior=options.prior or ("equal" if name == AUTHOR else "training")))
         if not (options.merge_classes or name == AUTHOR or labels[-1].numeric):
             check_classes_match(name, values[-1][:trained_rows], documents[SOURCE][:trained_rows])
     if options.register:

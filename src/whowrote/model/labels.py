@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from whowrote.errors import CorpusError
+from whowrote.corpus.labels import class_key
+from whowrote.errors import CorpusError, UsageError, suggest
 
 AUTHOR = "author"
+PRIORS = ("training", "equal")
 MOST_CLASSES = 2000
 # A label of numbers with no more values than this is taken for codes.
 MOST_NUMERIC_CODES = 10
@@ -44,9 +46,9 @@ class Label:
             ]
             return np.where(np.isnan(numbers), -1, np.searchsorted(edges, numbers)).astype(np.int32)
         exact = {name: at for at, name in enumerate(self.classes)}
-        folded = {name.casefold(): at for name, at in exact.items()}
+        folded = {class_key(name): at for name, at in exact.items()}
         codes = {
-            value: exact.get(value, folded.get(value.casefold(), -1))
+            value: exact.get(value, folded.get(class_key(value), -1))
             for value in values.drop_nulls().unique()
         }
         return values.replace_strict(codes, default=-1, return_dtype=pl.Int32).to_numpy()
@@ -63,6 +65,11 @@ class Label:
         return np.interp(
             classes * grid.shape[1] + within * (grid.shape[1] - 1), np.arange(grid.size), grid.ravel()
         )
+
+
+def check_prior(prior: str | None) -> None:
+    if prior is not None and prior not in PRIORS:
+        raise UsageError(f"There is no prior {prior!r}. {suggest(prior, PRIORS)}")
 
 
 def as_numbers(values: pl.Series) -> pl.Series:
@@ -114,7 +121,9 @@ def numeric_label(name: str, values: pl.Series) -> Label:
     for part in parts:
         first, last = np.searchsorted(part, part), np.searchsorted(part, part, "right")
         spread = part + step * ((np.arange(len(part)) - first + 0.5) / (last - first) - 0.5)
-        grids.append(np.quantile(spread, np.linspace(0, 1, _QUANTILES)).tolist())
+        grids.append(
+            np.quantile(spread, np.linspace(0, 1, _QUANTILES)).clip(ordered[0], ordered[-1]).tolist()
+        )
     return Label(name, [f"{part[0]:.10g} to {part[-1]:.10g}" for part in parts], [], quantiles=grids)
 
 

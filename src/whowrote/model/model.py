@@ -17,11 +17,9 @@ from whowrote.methods.base import Fit, Method, State, nest_state, part_of_state
 from whowrote.model.calibrator import UNTESTED_CONFIDENCE, Calibrator
 from whowrote.model.examples import REGISTER
 from whowrote.model.held_out import HeldOut, score_texts
-from whowrote.model.labels import Label
+from whowrote.model.labels import Label, check_prior
 from whowrote.model.language import Familiarity
 from whowrote.model.storage import read_model_file, write_model_file
-
-PRIORS = ("training", "equal")
 
 
 @dataclass(frozen=True)
@@ -99,11 +97,12 @@ class Model:
     def judge_scores(
         self, scores: list[np.ndarray], words: np.ndarray, prior: str | None = None
     ) -> Judgement:
-        if prior is not None and prior not in PRIORS:
-            raise UsageError(f"There is no prior {prior!r}. {suggest(prior, PRIORS)}")
+        check_prior(prior)
         judged = Judgement(scores, [], np.ones((len(words), 1)), np.ones(len(words)))
         if self.registers:
-            registers = softmax(self.stack(-1, words, judged).log_odds(scores[-1]))
+            # Halfway to equal: users' texts are not shared out as the corpora are, but a rare register is no catch-all.
+            register_prior = self.all_labels[-1].log_prior("training") / 2
+            registers = softmax(self.stack(-1, words, judged).log_odds(scores[-1]) + register_prior)
             knots, unlike, like = (self.typical_scores[row] for row in range(3))
             unlike, like = (np.interp(np.log(np.maximum(words, 1)), knots, level) for level in (unlike, like))
             likeness = np.clip(

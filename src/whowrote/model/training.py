@@ -1,6 +1,5 @@
 """The one fold loop. Its out-of-fold scores feed the stacker, the calibration and the card of every method."""
 
-import os
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,14 +15,14 @@ from whowrote.model.calibrator import fit_calibrator
 from whowrote.model.card import NOT_FOR, describe_data, measure
 from whowrote.model.examples import REGISTER, Examples, TrainOptions, make_examples, read_labels
 from whowrote.model.held_out import HeldOut, choose_trials
-from whowrote.model.labels import AUTHOR, Label
+from whowrote.model.labels import Label
 from whowrote.model.language import Familiarity, fit_familiarity, name_language
 from whowrote.model.model import Model, best_register_score
 from whowrote.model.units import deal_units
 from whowrote.runtime.progress import progress
 
 # With many units, fewer folds calibrate as well.
-_FOLDS, _FOLDS_OF_MANY, _MANY_UNITS = 5, int(os.environ.get("FM", 3)), 2000
+_FOLDS, _FOLDS_OF_MANY, _MANY_UNITS = 5, 3, 2000
 _KEPT_SCORES = 200_000
 _SAMPLED_PASSAGE_BYTES = 4000
 # The shares of a register's own texts whose best register score counts as unlike, and not yet as like it.
@@ -59,10 +58,7 @@ def fit_model(examples: Examples, method: Method, options: TrainOptions, languag
 
 
 def count_class_units(examples: Examples) -> list[Label]:
-    labels = [
-        replace(label, units=examples.class_units(at), prior="equal" if label.name == AUTHOR else label.prior)
-        for at, label in enumerate(examples.labels)
-    ]
+    labels = [replace(label, units=examples.class_units(at)) for at, label in enumerate(examples.labels)]
     for label in labels:
         if np.count_nonzero(label.units) < 2:
             raise CorpusError(

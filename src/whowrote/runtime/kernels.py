@@ -6,13 +6,29 @@ from typing import Any, TypeVar, cast
 
 from numba import njit
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+class _QuickCache(FunctionCache):
+    """Numba's disk cache, but it does not import the compiler to load code that is compiled already.
+
+    That import is a third of a short run. This leans on Numba's internals, so its version is capped.
+    """
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
+
 def kernel(function: Function) -> Function:
     """Compile on first use, cache on disk, and release the GIL so that threads run side by side."""
-    return cast(Function, njit(cache=True, nogil=True, error_model="numpy")(function))
+    dispatcher = njit(nogil=True, error_model="numpy")(function)
+    dispatcher._cache = _QuickCache(function)
+    return cast(Function, dispatcher)
 
 
 def inline(function: Function) -> Function:

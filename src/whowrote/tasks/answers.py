@@ -8,7 +8,7 @@ import polars as pl
 
 from whowrote.errors import UsageError
 from whowrote.methods.base import setting
-from whowrote.model.labels import Label
+from whowrote.model.labels import Label, check_prior
 from whowrote.model.model import Judgement, Model
 from whowrote.model.screening import FOREIGN, NOTES, SCORED, Verdicts
 
@@ -27,6 +27,7 @@ class AnswerOptions:
     scores: bool = setting(False, "Add the method's raw score and rank for each class.")
 
     def __post_init__(self) -> None:
+        check_prior(self.prior)
         if not 0 <= self.min_probability <= 1:
             raise UsageError(f"min_probability must be from 0 to 1, not {self.min_probability}.")
 
@@ -154,10 +155,9 @@ def _notes(reasons: np.ndarray, gaps: dict[str, tuple[np.ndarray, list[str]]]) -
     for row in np.unique(kinds, return_index=True)[1]:
         weak = [name for name, (codes, _) in gaps.items() if codes[row] == 1]
         parts = [WEAK_EVIDENCE + (f" for {', '.join(weak)}" if len(gaps) > 1 else "")] if weak else []
-        parts += [
-            f"no {name} from {withheld[codes[row] - 2]}"
-            for name, (codes, withheld) in gaps.items()
-            if codes[row] > 1
-        ]
+        refused = {
+            name: withheld[codes[row] - 2] for name, (codes, withheld) in gaps.items() if codes[row] > 1
+        }
+        parts += [f"no {' or '.join(refused)} from {max(refused.values())}"] if refused else []
         notes.append(NOTES[reasons[row]] or "; ".join(parts) or None)
     return _names("note", notes, kinds)

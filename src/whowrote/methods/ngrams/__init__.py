@@ -22,6 +22,8 @@ from whowrote.runtime.vectors import LANES
 MOST_WEIGHTS = 1 << 26
 # A small corpus is cut finer, to give the SVMs about this many rows.
 _ENOUGH_PASSAGES, _LEAST_PASSAGE_BYTES = 1000, 4000
+# Rare n-grams help only where there is enough text to learn them, so the vocabulary grows with the corpus.
+_FEATURES_OF_A_SMALL_CORPUS, _BYTES_FOR_A_FEATURE = 1 << 16, 500
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,8 @@ class Ngrams(Method):
         return min(max(corpus_bytes // _ENOUGH_PASSAGES, _LEAST_PASSAGE_BYTES), self.passage_bytes)
 
     def count(self, texts: Texts, units: np.ndarray) -> Counts:
-        return count_views(texts, units, self.view_names, self.max_features)
+        supported = max(int(texts.sizes.sum()) // _BYTES_FOR_A_FEATURE, _FEATURES_OF_A_SMALL_CORPUS)
+        return count_views(texts, units, self.view_names, min(supported, self.max_features))
 
     def fit(self, counts: Counts, targets: Targets) -> NgramsFit:
         return next(self.fit_folds(counts, targets, [targets.used]))

@@ -103,12 +103,14 @@ class NgramsFit(Fit):
         return Evidence(names, starts, ends, values, baseline)
 
     def _strengths(self, name: str, label: int, columns: np.ndarray) -> np.ndarray:
-        """(columns, classes): the SVMs' weights on the weighted features, summed over the weightings."""
+        """(columns, classes): the SVMs' weights, summed over the weightings, times the root of the feature's use."""
         view = self.views[name]
         weights = view.own_lanes(
             [block.weights[columns] / np.sqrt(block.scales[columns] + 1e-9) for block in view.blocks]
         )
-        return self._by_class(weights, label).sum(axis=-2)
+        users, units = view.presences[label]
+        use = np.sqrt(users[:, columns].sum(axis=0) / units.sum())
+        return self._by_class(weights, label).sum(axis=-2) * use[:, None]
 
     def named(self, texts: Texts) -> Self:
         """This fit with the strings of its strongest features, found in the texts or known before."""

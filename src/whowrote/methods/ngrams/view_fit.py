@@ -1,6 +1,5 @@
 """One view's SVMs: one for each label, weighting and class, packed sixteen to a block."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,9 +14,9 @@ from whowrote.methods.base import State, Targets
 from whowrote.runtime.threads import thread_map
 from whowrote.runtime.vectors import LANES
 
-COST = float(os.environ.get("COST", 2.0))
-EPOCHS = int(os.environ.get("EPOCHS", 4))
-BAL = float(os.environ.get("BAL", 1))
+# The SVM's C for each weighting. The ratio has seen the labels already, so it needs more restraint than idf.
+COSTS = (8.0, 3.0)
+EPOCHS = 5
 
 
 def list_problems(class_counts: Sequence[int]) -> np.ndarray:
@@ -39,13 +38,18 @@ def count_presence(matrix: Sparse, features: int, targets: Targets) -> list[Pres
     return presences
 
 
-def signed_costs(targets: Targets, label: int, target: int) -> np.ndarray:
+def signed_costs(targets: Targets, label: int, weighting: int, target: int) -> np.ndarray:
     """Each row's cost of error: positive in the class, negative outside it, zero without a label."""
     classes = targets.classes[label]
     totals = np.bincount(classes + 1, targets.weights, targets.class_counts[label] + 1)[1:]
     # Classes weigh the same, so that a rare one is not lost. The prior comes back in calibration.
-    balance = (totals.sum() / max(np.count_nonzero(totals), 1) / np.maximum(totals, 1e-9)) ** BAL
-    return COST * targets.weights * np.append(balance, 0)[classes] * np.where(classes == target, 1, -1)
+    balance = totals.sum() / max(np.count_nonzero(totals), 1) / np.maximum(totals, 1e-9)
+    return (
+        COSTS[weighting]
+        * targets.weights
+        * np.append(balance, 0)[classes]
+        * np.where(classes == target, 1, -1)
+    )
 
 
 @dataclass(frozen=True)
@@ -145,8 +149,8 @@ def fit_view(matrix: Sparse, empty: ViewFit, folds: Sequence[Targets]) -> list[V
     def fit_block(first: int) -> Block:
         chosen = problems[first : first + LANES]
         block, costs = make_block(features, flat, chosen), lanes(len(matrix.offsets) - 1)
-        for lane, (position, _, target) in enumerate(chosen):
-            costs[:, lane] = signed_costs(folds[position // labels], position % labels, target)
+        for lane, (position, weighting, target) in enumerate(chosen):
+            costs[:, lane] = signed_costs(folds[position // labels], position % labels, weighting, target)
         solve(matrix, block.scales, costs, block.weights, block.biases, EPOCHS, folds[0].seed)
         return block
 
