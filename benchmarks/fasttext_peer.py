@@ -14,8 +14,7 @@ if __name__ == "__main__":
         folder.mkdir(exist_ok=True)
         for label in rest:
             lines = (
-                f"__label__{name.replace(' ', '~')} {text}\n"
-                for name, text in zip(table[label], texts, strict=True)
+                f"__label__{name.replace(' ', '~')} {text}\n" for name, text in zip(table[label], texts, strict=True)
             )
             (folder / "lines.txt").write_text("".join(lines), encoding="utf-8")
             settings = {
@@ -26,14 +25,10 @@ if __name__ == "__main__":
                 "thread": os.cpu_count(),
                 "verbose": 0,
             }
-            fasttext.train_supervised(str(folder / "lines.txt"), **settings).save_model(
-                str(folder / f"{label}.bin")
-            )
+            fasttext.train_supervised(str(folder / "lines.txt"), **settings).save_model(str(folder / f"{label}.bin"))
     else:
         answers = {}
         for path in folder.glob("*.bin"):
             best, _ = fasttext.load_model(str(path)).predict(texts)
-            answers[f"{path.stem}_best"] = [
-                name.removeprefix("__label__").replace("~", " ") for (name,) in best
-            ]
+            answers[f"{path.stem}_best"] = [name.removeprefix("__label__").replace("~", " ") for (name,) in best]
         pl.DataFrame(answers).write_csv(rest[0])

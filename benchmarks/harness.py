@@ -81,9 +81,6 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     """As Markdown, for the docs. Each row is printed as soon as it is known."""
     print(f"| {' | '.join(header)} |\n|{'---|' * len(header)}")
     for row in rows:
-        cells = (
-            "" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)
-            for value in row
-        )
+        cells = ("" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value) for value in row)
         print(f"| {' | '.join(cells)} |", flush=True)
     print()

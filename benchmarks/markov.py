@@ -28,9 +28,7 @@ def rows():
         table = pl.read_parquet(corpus(name))
         megabytes = table["text"].str.len_bytes().sum() / 1e6
         for published in (False, True):
-            training, model = seconds(
-                partial(whowrote.train, table, [label], method="markov", as_published=published)
-            )
+            training, model = seconds(partial(whowrote.train, table, [label], method="markov", as_published=published))
             ranking, _ = seconds(partial(whowrote.profile, table, model=model, scores=True))
             speeds = (round(megabytes / taken) for taken in (training, ranking))
             yield f"{name}, {label}", round(megabytes), "as published" if published else "smoothed", *speeds

@@ -21,9 +21,7 @@ def main():
         guesses.append(found["gender_best"])
         chances = zip(found["gender_best"], found["gender_probability"], strict=True)
         cells.append(
-            guesses[-1]
-            if settings.get("as_published")
-            else [f"{best} ({chance:.2f})" for best, chance in chances]
+            guesses[-1] if settings.get("as_published") else [f"{best} ({chance:.2f})" for best, chance in chances]
         )
     rows = zip(table["title"], table["author"], table["gender"].fill_null("unknown"), *cells, strict=True)
     right = [f"{(guess == table['gender']).sum()} of {table['gender'].count()}" for guess in guesses]

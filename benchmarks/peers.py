@@ -15,17 +15,13 @@ def race(name: str, labels: list[str]) -> None:
     """Each trains on four authors in five, and then answers for the whole table."""
     documents = pl.read_parquet(corpus(name)).sample(fraction=1, shuffle=True, seed=0)
     is_test = documents["author"].rank("dense") % 5 == 0
-    training, table, answers = (
-        scratch() / file for file in ("training.parquet", "table.parquet", "answers.csv")
-    )
+    training, table, answers = (scratch() / file for file in ("training.parquet", "table.parquet", "answers.csv"))
     documents.filter(~is_test).write_parquet(training)
     documents.write_parquet(table)
 
     def accuracies() -> list[float]:
         found = pl.read_csv(answers)
-        return [
-            found[f"{label}_best"].eq_missing(documents[label]).filter(is_test).mean() for label in labels
-        ]
+        return [found[f"{label}_best"].eq_missing(documents[label]).filter(is_test).mean() for label in labels]
 
     model, flags = scratch() / "model", [f"--label={label}" for label in labels]
     trained = run(*WHOWROTE, "train", training, *flags, "-o", model, warm_up=True, repeats=3)
@@ -37,9 +33,7 @@ def race(name: str, labels: list[str]) -> None:
         results[peer] = train, predict, accuracies()
 
     sizes = [part["text"].str.len_bytes().sum() / 1e6 for part in (documents.filter(~is_test), documents)]
-    print(
-        f"{name}: {sizes[0]:.0f} MB to train on, {sizes[1]:.0f} MB to profile, {is_test.sum()} unseen texts.\n"
-    )
+    print(f"{name}: {sizes[0]:.0f} MB to train on, {sizes[1]:.0f} MB to profile, {is_test.sum()} unseen texts.\n")
     print_table(
         ["", *labels, "train", "ratio", "memory to train", "ratio", "profile", "ratio"],
         (

@@ -44,9 +44,7 @@ def built_cases(table: pl.DataFrame, folds: int, known_works: int, reference: st
     may name another corpus instead.
     """
     random = np.random.default_rng(0)
-    texts = {
-        author: list(own) for author, own in table.group_by("author").agg("text").sort("author").iter_rows()
-    }
+    texts = {author: list(own) for author, own in table.group_by("author").agg("text").sort("author").iter_rows()}
     ratios, same = [], []
     for fold in np.array_split(random.permutation(list(texts)), folds):
         questions = []

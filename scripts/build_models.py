@@ -42,9 +42,7 @@ LABELS = {"en": ["gender", "age_group", "age", "variety"], "es": ["gender", "age
 # Keeps the two files under 25 MB together.
 MAX_FEATURES = {"en": 26_000, "es": 24_000}
 # PAN's lower bands straddle the blogs' groups, so they are not used.
-ENGLISH_AGE_GROUPS = {"10s": "10s", "20s": "20s"} | dict.fromkeys(
-    ["30s", "35-49", "50-64", "50-xx", "65-xx"], "30s"
-)
+ENGLISH_AGE_GROUPS = {"10s": "10s", "20s": "20s"} | dict.fromkeys(["30s", "35-49", "50-64", "50-xx", "65-xx"], "30s")
 NOTES = {
     "en": [
         "Age in years was learned from bloggers of 13 to 48. The model never saw anyone older, and never answers more."
@@ -69,17 +67,13 @@ def documents_of(language: str) -> pl.DataFrame:
         "corpus", "register", "author", "text", *LABELS[language]
     )
     if language == "en":
-        documents = documents.with_columns(
-            pl.col("age_group").replace_strict(ENGLISH_AGE_GROUPS, default=None)
-        )
+        documents = documents.with_columns(pl.col("age_group").replace_strict(ENGLISH_AGE_GROUPS, default=None))
     return documents.with_columns(author=pl.concat_str("corpus", "author", separator="/"))
 
 
 def build(language: str, documents: pl.DataFrame) -> whowrote.Model:
     with warnings.catch_warnings(category=WhowroteWarning, action="ignore"):  # no corpus has every label
-        model = whowrote.train(
-            documents, LABELS[language], register="register", max_features=MAX_FEATURES[language]
-        )
+        model = whowrote.train(documents, LABELS[language], register="register", max_features=MAX_FEATURES[language])
     policies = {
         "gender": {"prior": "equal"},
         "variety": {"prior": "equal"},

@@ -16,9 +16,7 @@ def write(writer, work, words=600, topic=None):
     habits = np.random.default_rng(writer).lognormal(0, 0.6, (len(_USUAL), len(_USUAL))) * _USUAL
     habits[_COMMA:, _COMMA:] = 0
     limits = habits.cumsum(axis=1) / habits.sum(axis=1, keepdims=True)
-    letters = np.random.default_rng([1, writer, work] if topic is None else [2, topic]).integers(
-        97, 123, (80, 7)
-    )
+    letters = np.random.default_rng([1, writer, work] if topic is None else [2, topic]).integers(97, 123, (80, 7))
     content = [bytes(word.tolist()).decode() for word in letters]
     pieces, state = [], _STOP
     for draw, pick in np.random.default_rng([3, writer, work]).random((words, 2)):

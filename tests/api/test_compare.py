@@ -47,9 +47,7 @@ def folder(tmp_path):
     return tmp_path / "novels"
 
 
-@pytest.mark.parametrize(
-    ("distance", "metric", "divisor"), [("cosine", "cosine", 1), ("burrows", "cityblock", 100)]
-)
+@pytest.mark.parametrize(("distance", "metric", "divisor"), [("cosine", "cosine", 1), ("burrows", "cityblock", 100)])
 def test_delta_is_the_distance_between_z_scores(distance, metric, divisor):
     corpus = writings(each=5)
     shares = np.array([[text.split().count(word) / 600 for word in WORDS] for text in corpus["text"]])
@@ -70,9 +68,7 @@ def test_markov_as_published_correlates_the_rank_matrix_columns():
 @pytest.mark.parametrize("method", ["delta", "markov"])
 def test_texts_cluster_by_author_at_any_number_of_jobs(method):
     found, alone = (whowrote.compare(writings(), method=method, neighbours=2, jobs=jobs) for jobs in (2, 1))
-    assert all(
-        own[:2] == other[:2] and own != other for own, other in found.neighbours["id", "neighbour"].rows()
-    )
+    assert all(own[:2] == other[:2] and own != other for own, other in found.neighbours["id", "neighbour"].rows())
     support = dict(zip(found.distances.consensus.clusters(), found.distances.consensus.support, strict=True))
     assert all(support[0b001001001 << author] > 0.9 for author in range(3))
     assert found.matrix.equals(alone.matrix)
@@ -91,9 +87,7 @@ def test_by_pools_an_authors_texts():
     assert whowrote.compare(corpus, by="author").matrix.equals(whowrote.compare(joined).matrix)
 
 
-@pytest.mark.parametrize(
-    ("method", "text"), [("delta", ""), ("delta", "1 2 3 " * 20), ("markov", "ALL LOUD " * 20)]
-)
+@pytest.mark.parametrize(("method", "text"), [("delta", ""), ("delta", "1 2 3 " * 20), ("markov", "ALL LOUD " * 20)])
 def test_a_text_without_words_is_left_out_by_name(method, text):
     corpus = writings()
     spoiled = pl.concat([pl.DataFrame({"id": "blank", "author": "dee", "text": text}), corpus])
@@ -131,9 +125,7 @@ def test_every_figure_names_every_text_as_plain_text(kind):
 def test_figures_of_many_texts_still_name_the_authors(kind):
     authors = [f"writer{letter}" for letter in "abcdefghijklm"]
     text = " ".join(
-        shown(
-            whowrote.compare(writings(authors, each=24 if kind == "heatmap" else 7, length=200)).figure(kind)
-        )
+        shown(whowrote.compare(writings(authors, each=24 if kind == "heatmap" else 7, length=200)).figure(kind))
     )
     assert all(author in text for author in authors)
 

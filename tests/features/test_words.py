@@ -37,9 +37,7 @@ def test_frequent_words_come_from_the_chosen_rows_and_count_units(corpus):
         totals += obvious_counts(corpus[row], marks=False)
         users |= {(word, units[row]) for word in obvious_counts(corpus[row], marks=False)}
     top = tally_words(clean([" ".join(tokens) for tokens in corpus])).frequent(4, rows, units)
-    assert (
-        top.counts.tolist() == [totals[word] for word in top.words] == [n for _, n in totals.most_common(4)]
-    )
+    assert top.counts.tolist() == [totals[word] for word in top.words] == [n for _, n in totals.most_common(4)]
     assert top.units.tolist() == [sum(used == word for used, _ in users) for word in top.words]
 
 

@@ -19,11 +19,7 @@ def test_the_matrices_show_the_chain_and_each_classes_departure():
 
 def test_of_many_classes_the_largest_are_drawn():
     fit = fitted(Markov(order=2), ["abc " * size for size in range(1, 31)], list(range(30)))
-    titles = [
-        axes.get_title("left")
-        for axes in draw(fit, 0, [str(size) for size in range(1, 31)]).axes
-        if axes.images
-    ]
+    titles = [axes.get_title("left") for axes in draw(fit, 0, [str(size) for size in range(1, 31)]).axes if axes.images]
     assert titles == ["All classes", *map(str, range(31 - MOST_CLASSES, 31))]
 
 

@@ -33,14 +33,10 @@ def obvious(grams, gram, order):
 def test_matches_the_textbook_formula(training, text, order):
     grams = longest_grams(training, order)
     found = log_probabilities(stream(training), stream(text), len(SYMBOLS), order)[stream(text) != OPENING]
-    assert np.exp(found) == pytest.approx(
-        [obvious(grams, gram, order) for gram in longest_grams(text, order)]
-    )
+    assert np.exp(found) == pytest.approx([obvious(grams, gram, order) for gram in longest_grams(text, order)])
 
 
 @given(sentences, st.lists(st.sampled_from(SYMBOLS), max_size=7))
 def test_what_may_follow_a_context_adds_up_to_one(training, context):
-    following = [
-        log_probabilities(stream(training), stream([[*context, s]]), len(SYMBOLS))[-1] for s in SYMBOLS
-    ]
+    following = [log_probabilities(stream(training), stream([[*context, s]]), len(SYMBOLS))[-1] for s in SYMBOLS]
     assert np.exp(following).sum() == pytest.approx(1)

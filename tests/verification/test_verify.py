@@ -35,9 +35,7 @@ def run(*arguments, **keywords):
 def test_tells_the_known_author_from_a_stranger():
     table = whowrote.verify(KNOWN, [SAME, OTHER], REFERENCE)
     assert table.columns == ["id", "log10_lr", "probability", "verdict", "note"]
-    assert table["verdict"][0].endswith("the same author") and table["verdict"][1].endswith(
-        "a different author"
-    )
+    assert table["verdict"][0].endswith("the same author") and table["verdict"][1].endswith("a different author")
     assert table["probability"].to_list() == pytest.approx([1 / (1 + 10**-x) for x in table["log10_lr"]])
     assert table["log10_lr"].abs().max() < np.log10(16)
 
@@ -55,9 +53,7 @@ def test_a_reference_without_names_serves():
 
 def test_a_result_depends_on_neither_jobs_nor_company():
     alone = whowrote.verify(KNOWN, SAME, REFERENCE, jobs=1)
-    assert_frame_equal(
-        whowrote.verify(KNOWN, [SAME, OTHER, ""], REFERENCE, jobs=3).head(1), alone, check_exact=True
-    )
+    assert_frame_equal(whowrote.verify(KNOWN, [SAME, OTHER, ""], REFERENCE, jobs=3).head(1), alone, check_exact=True)
 
 
 def test_the_case_is_kept_out_of_its_own_reference():
@@ -72,17 +68,13 @@ def test_the_case_is_kept_out_of_its_own_reference():
 
 
 def test_a_questioned_text_is_not_compared_with_its_own_copy():
-    with_copy = whowrote.verify(
-        pl.concat([KNOWN, pl.DataFrame({"author": "w50", "text": OTHER})]), OTHER, REFERENCE
-    )
+    with_copy = whowrote.verify(pl.concat([KNOWN, pl.DataFrame({"author": "w50", "text": OTHER})]), OTHER, REFERENCE)
     assert with_copy["log10_lr"][0] == whowrote.verify(KNOWN, OTHER, REFERENCE)["log10_lr"][0]
     assert "left out" in with_copy["note"][0]
 
 
 def test_a_text_that_cannot_be_scored_has_a_row_and_a_note():
-    table = whowrote.verify(
-        KNOWN, ["", None, "the of and", "¿Dónde está la casa de mi tía Rosa? " * 9], REFERENCE
-    )
+    table = whowrote.verify(KNOWN, ["", None, "the of and", "¿Dónde está la casa de mi tía Rosa? " * 9], REFERENCE)
     assert table["note"].to_list() == ["empty", "empty", "too short", "another language than the reference"]
     assert table["log10_lr"].null_count() == 4 and set(table["verdict"]) == {"inconclusive"}
 
@@ -91,9 +83,7 @@ def test_two_strangers_of_a_kind_that_the_reference_lacks_are_not_one_author():
     def as_verse(text):
         return text.replace(" the ", " the ; ").replace(" of ", " of upon upon ").replace(",", " and and")
 
-    row = whowrote.verify(pl.DataFrame({"text": [as_verse(SAME)]}), as_verse(OTHER), REFERENCE).row(
-        0, named=True
-    )
+    row = whowrote.verify(pl.DataFrame({"text": [as_verse(SAME)]}), as_verse(OTHER), REFERENCE).row(0, named=True)
     assert row["verdict"] == "inconclusive" and "unlike the reference" in row["note"]
 
 
@@ -110,9 +100,7 @@ def test_the_sentences_add_up_to_the_ratio():
 
 
 def test_sentences_by_a_second_hand_count_against():
-    (answer,) = verify_questions(
-        [Question("", tuple(KNOWN["text"]), f"{SAME}. {OTHER}")], REFERENCE, explain=True
-    )
+    (answer,) = verify_questions([Question("", tuple(KNOWN["text"]), f"{SAME}. {OTHER}")], REFERENCE, explain=True)
     first, second = np.array_split(answer.finding.by_sentence.sum(axis=0), 2)
     assert first.sum() > 0 > second.sum()
 
@@ -142,9 +130,7 @@ def test_several_known_authors_must_be_settled():
         whowrote.verify(both, SAME, REFERENCE)
     with pytest.raises(UsageError, match="Did you mean 'w5"):
         whowrote.verify(both, SAME, REFERENCE, author="w5")
-    assert_frame_equal(
-        whowrote.verify(both, SAME, REFERENCE, author="W50"), whowrote.verify(KNOWN, SAME, REFERENCE)
-    )
+    assert_frame_equal(whowrote.verify(both, SAME, REFERENCE, author="W50"), whowrote.verify(KNOWN, SAME, REFERENCE))
     assert whowrote.verify(both, SAME, REFERENCE, one_author=True)["log10_lr"][0] is not None
 
 
@@ -198,11 +184,7 @@ def case_files(tmp_path, monkeypatch):
 @pytest.mark.usefixtures("case_files")
 def test_the_command():
     shown = run("known.csv", "-", "--reference", "others.csv", input=SAME)
-    assert (
-        shown.exit_code == 0
-        and "support for the same author" in shown.stdout
-        and "times as likely" in shown.stdout
-    )
+    assert shown.exit_code == 0 and "support for the same author" in shown.stdout and "times as likely" in shown.stdout
     assert run("known.csv", "letter.txt", "--reference", "others.csv", "-o", "out.csv").exit_code == 0
     assert pl.read_csv("out.csv")["id"].to_list() == ["letter.txt"]
 

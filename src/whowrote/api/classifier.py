@@ -64,9 +64,7 @@ class AuthorClassifier(ClassifierMixin, BaseEstimator):
         check_consistent_length(X, y, groups)
         positions = np.searchsorted(self.classes_, column_or_1d(y))
         authors = pl.Series(map(str, groups), dtype=pl.String) if groups is not None else None
-        return pl.DataFrame({"text": _texts(X), LABEL: positions.astype(str).tolist()}).with_columns(
-            author=authors
-        )
+        return pl.DataFrame({"text": _texts(X), LABEL: positions.astype(str).tolist()}).with_columns(author=authors)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         return self._judge(X)[0]

@@ -85,9 +85,7 @@ def compare(
     if figure is not None:
         report.check_kind(figure)
         if suffix not in _FIGURE_SUFFIXES + _PAGE_SUFFIXES:
-            raise UsageError(
-                f"A figure needs a file to go in, such as -o {figure}.svg (or .png, .pdf, .html)."
-            )
+            raise UsageError(f"A figure needs a file to go in, such as -o {figure}.svg (or .png, .pdf, .html).")
     if output is not None and suffix not in (known := (*_FIGURE_SUFFIXES, *_PAGE_SUFFIXES, *TABLE_SUFFIXES)):
         raise UsageError(f"Cannot tell a format from {output}. End the name in {', '.join(known)}.")
     check_output(output, sources)

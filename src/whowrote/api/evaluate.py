@@ -44,9 +44,7 @@ def evaluate(
         sides = [read_corpus(corpus_sources(side), reading) for side in (corpus, test) if side is not None]
         test_rows = sum(map(len, sides[1:]))
         documents = pl.concat(sides, how="diagonal_relaxed")
-        evaluation = evaluate_methods(
-            documents, test_rows, as_list(labels), methods, splitting, training, answering
-        )
+        evaluation = evaluate_methods(documents, test_rows, as_list(labels), methods, splitting, training, answering)
     if output is not None:
         write_table(evaluation.summary, output, None)
     return EvaluationReport(**vars(evaluation))

@@ -75,9 +75,7 @@ def text_sources(texts: Any) -> list[Any]:
             sources.append({})
         sources[-1][str(number)] = str(item) if isinstance(item, str) else None
     return [
-        _text_frame(list(run.values())).with_columns(id=pl.Series(list(run)))
-        if isinstance(run, dict)
-        else run
+        _text_frame(list(run.values())).with_columns(id=pl.Series(list(run))) if isinstance(run, dict) else run
         for run in sources
     ]
 
@@ -86,9 +84,7 @@ def _text_frame(strings: Sequence[str | None]) -> pl.DataFrame:
     try:
         return pl.DataFrame({"text": strings}, {"text": pl.String})
     except UnicodeEncodeError as error:
-        raise UsageError(
-            f"A text holds half of a surrogate pair, so it was decoded wrongly: {error}."
-        ) from error
+        raise UsageError(f"A text holds half of a surrogate pair, so it was decoded wrongly: {error}.") from error
 
 
 def load(model: Model | PathLike) -> Model:
@@ -97,11 +93,7 @@ def load(model: Model | PathLike) -> Model:
         return model
     if not isinstance(model, str | os.PathLike):
         raise UsageError(f"A model is a path or what `train` returned, not {type(model).__name__}.")
-    return (
-        bundled_model(str(model))
-        if str(model) in LANGUAGES and not Path(model).is_file()
-        else Model.load(model)
-    )
+    return bundled_model(str(model)) if str(model) in LANGUAGES and not Path(model).is_file() else Model.load(model)
 
 
 def models_to_ask(model: Model | PathLike | None, language: str | None) -> list[Model]:

@@ -56,12 +56,8 @@ def inspect(
 
 def _draw(model: Model, label: int, output: PathLike) -> None:
     if model.method.name not in _FIGURES:
-        raise UsageError(
-            f"Only {' and '.join(_FIGURES)} models have a figure, and this one is {model.method.name}."
-        )
+        raise UsageError(f"Only {' and '.join(_FIGURES)} models have a figure, and this one is {model.method.name}.")
     from whowrote.report.figures import check_figure_path, save_figure
 
     check_figure_path(output)
-    save_figure(
-        import_module(_FIGURES[model.method.name]).draw(model.fit, label, model.labels[label].classes), output
-    )
+    save_figure(import_module(_FIGURES[model.method.name]).draw(model.fit, label, model.labels[label].classes), output)

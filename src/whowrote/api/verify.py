@@ -95,9 +95,7 @@ def _check_usage(known: list[Any], questioned: list[Any], reference: list[Any]) 
 def _is_page(output: PathLike | None) -> bool:
     suffix = "" if output is None else Path(output).suffix.lower()
     if output is not None and suffix not in (*PAGE_SUFFIXES, *TABLE_SUFFIXES):
-        raise UsageError(
-            f"Cannot tell a format from {output}. End the name in .html, {', '.join(TABLE_SUFFIXES)}."
-        )
+        raise UsageError(f"Cannot tell a format from {output}. End the name in .html, {', '.join(TABLE_SUFFIXES)}.")
     return suffix in PAGE_SUFFIXES
 
 

@@ -1,6 +1,7 @@
 """The command. Each verb is the `command` of the module of that name, imported only when it is called."""
 
 import gc
+import itertools
 import os
 import sys
 import warnings
@@ -81,7 +82,7 @@ def _cap_library_threads(arguments: list[str]) -> None:
     """These libraries size their pools on import, before any option is parsed."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     words = [word for argument in arguments for word in argument.split("=", 1)]
-    jobs = dict(zip(words, words[1:], strict=False)).get("--jobs", "")
+    jobs = dict(itertools.pairwise(words)).get("--jobs", "")
     if jobs.isdecimal() and int(jobs):
         os.environ["POLARS_MAX_THREADS"] = os.environ["OMP_NUM_THREADS"] = jobs
 

@@ -16,9 +16,7 @@ from whowrote.report.tables import write_table
     type=click.Choice(METHODS),
     help="Delta (the default), or Khmelev's correlation of Markov ranks.",
 )
-@click.option(
-    "--by", metavar="COLUMN", help="Pool the texts that share a value of this column, such as author."
-)
+@click.option("--by", metavar="COLUMN", help="Pool the texts that share a value of this column, such as author.")
 @click.option("--label", metavar="COLUMN", help="Colour figures by this column. [default: author]")
 @click.option("--figure", type=click.Choice(FIGURES), help="What to draw into -o FILE. [default: dendrogram]")
 @click.option(

@@ -11,9 +11,7 @@ from whowrote.methods import DEFAULT_METHOD, METHODS, method_class
 
 Decorator = Callable[[Any], Any]
 
-jobs_option = click.option(
-    "--jobs", type=click.IntRange(1), metavar="N", help="Use at most this many threads."
-)
+jobs_option = click.option("--jobs", type=click.IntRange(1), metavar="N", help="Use at most this many threads.")
 labels_option = click.option(
     "--label",
     "labels",
@@ -22,20 +20,14 @@ labels_option = click.option(
     metavar="COLUMN",
     help="The column to learn. Repeat it for several.",
 )
-method_option = click.option(
-    "--method", type=click.Choice(METHODS), default=DEFAULT_METHOD, show_default=True
-)
+method_option = click.option("--method", type=click.Choice(METHODS), default=DEFAULT_METHOD, show_default=True)
 model_option = click.option("--model", metavar="MODEL", help="A trained model, in place of the bundled ones.")
-language_option = click.option(
-    "--language", metavar="CODE", help="Take every text to be in this language (en, es)."
-)
+language_option = click.option("--language", metavar="CODE", help="Take every text to be in this language (en, es).")
 
 
 def format_option(*extra: str) -> Decorator:
     choices = click.Choice(["table", "csv", "jsonl", *extra])
-    return click.option(
-        "--format", "format_", type=choices, help="How results are printed (by default, a table)."
-    )
+    return click.option("--format", "format_", type=choices, help="How results are printed (by default, a table).")
 
 
 def output_option(help: str, *, required: bool = False) -> Decorator:
@@ -49,9 +41,7 @@ def field_options(*kinds: type) -> Decorator:
     for kind in kinds:
         hints = get_type_hints(kind)
         for field in fields(kind):
-            hint = next(
-                one for one in get_args(hints[field.name]) or [hints[field.name]] if one is not NoneType
-            )
+            hint = next(one for one in get_args(hints[field.name]) or [hints[field.name]] if one is not NoneType)
             types[field.name] = hint if hint in (bool, int, float) else str
             owner = f"{kind.name}: " if hasattr(kind, "name") else ""
             default = "" if field.default is None or hint is bool else f" [default: {field.default}]"

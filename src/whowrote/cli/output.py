@@ -40,6 +40,4 @@ def write_answers(
             click.echo(one_answer_text(first.row(0, named=True), models))
             return
         rest = chain([second], rest)
-    write_table(
-        (batch if with_scores else narrow(batch, models) for batch in chain([first], rest)), None, "table"
-    )
+    write_table((batch if with_scores else narrow(batch, models) for batch in chain([first], rest)), None, "table")

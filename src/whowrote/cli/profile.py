@@ -42,9 +42,7 @@ def command(
     problems: list[str] = []
     with limit_jobs(jobs):
         models = models_to_ask(model, keywords["language"])
-        write_answers(
-            profile_batches(inputs, models, problems, **options.given(keywords)), models, output, format_
-        )
+        write_answers(profile_batches(inputs, models, problems, **options.given(keywords)), models, output, format_)
     if problems:
         raise CorpusError(
             f"{len(problems):,} of the inputs could not be read; each has a row with a note. The first: {problems[0]}"

@@ -22,9 +22,7 @@ from whowrote.report.verdict import verdict_text
 @click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="Seeds the random samples.")
 @options.field_options(ReadOptions)
 @options.jobs_option
-def command(
-    questioned: tuple[str, ...], reference: tuple[str, ...], format_: str | None, **keywords: Any
-) -> None:
+def command(questioned: tuple[str, ...], reference: tuple[str, ...], format_: str | None, **keywords: Any) -> None:
     """Weigh whether the author of KNOWN wrote each QUESTIONED text, as a likelihood ratio.
 
     Known texts (one file, folder or table) are those that the person certainly wrote.

@@ -124,9 +124,7 @@ def flattened(column: pl.Series) -> pl.Series:
         import json
 
         def spell(value: object) -> str:
-            return (
-                json.dumps(value, ensure_ascii=False, default=str) if column.dtype.is_nested() else str(value)
-            )
+            return json.dumps(value, ensure_ascii=False, default=str) if column.dtype.is_nested() else str(value)
 
         return pl.Series(column.name, [v if v is None else spell(v) for v in column.to_list()], pl.String)
     return as_strings(column)

@@ -64,18 +64,12 @@ def _layout(head: list[bytes], wanted: Sequence[str]) -> tuple[str, list[str], i
     return separator if len(header) > 1 else _NO_SEPARATOR, distinct_names(header or [""]), end
 
 
-def read_delimited(
-    stream: IO[bytes], wanted: Sequence[str], encoding: str | None, size: int
-) -> Iterator[pl.DataFrame]:
+def read_delimited(stream: IO[bytes], wanted: Sequence[str], encoding: str | None, size: int) -> Iterator[pl.DataFrame]:
     """The table in pieces, every value a string. `wanted` are names by which the header is known."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.DOCUMENT_BYTES))
     blocks = line_blocks(stream, min(size, BLOCK_BYTES), encoding)
     first = next(blocks, b"")
-    while (
-        first.count(b"\n", 0, _HEAD_BYTES) < HEADER_ROWS
-        and len(first) < _HEAD_BYTES
-        and (more := next(blocks, b""))
-    ):
+    while first.count(b"\n", 0, _HEAD_BYTES) < HEADER_ROWS and len(first) < _HEAD_BYTES and (more := next(blocks, b"")):
         first += more
     if not first or first.isspace():
         raise Unreadable("it is empty")
@@ -113,9 +107,7 @@ def _read_regular(
         cut, inside = _last_row_end(block, separator, inside)
         if cut == 0:
             held.append(block)
-            limits.check_size(
-                sum(map(len, held)), limits.DOCUMENT_BYTES, "one row, or a quote that stays open,"
-            )
+            limits.check_size(sum(map(len, held)), limits.DOCUMENT_BYTES, "one row, or a quote that stays open,")
             continue
         table = None if cut < 0 else _parse(b"".join([header, *held, memoryview(block)[:cut]]), separator)
         if table is None:
@@ -156,9 +148,7 @@ def _parse(rows: bytes, separator: str) -> pl.DataFrame | None:
         return None if recoded == rows else _parse(recoded, separator)
 
 
-def _irregular_rows(
-    blocks: Iterable[bytes], separator: str, width: int, passed: int
-) -> Iterator[list[str | None]]:
+def _irregular_rows(blocks: Iterable[bytes], separator: str, width: int, passed: int) -> Iterator[list[str | None]]:
     """Each row by the first of the dialects under which it fits the header."""
     texts = (decode(block.replace(b"\0", b"")) for block in blocks)
     lines = chain.from_iterable(io.StringIO(text, newline="") for text in texts)

@@ -113,13 +113,9 @@ def list_folder(folder: Path, options: ReadOptions) -> list[Entry]:
             continue
         if listing is not None:
             tables.remove(table)
-            missing = [
-                entry.path for entry in match_listing(listing, Path(table.path), documents) if entry.problem
-            ]
+            missing = [entry.path for entry in match_listing(listing, Path(table.path), documents) if entry.problem]
             if missing:
-                warnings.warn(
-                    f"{table.path} lists files that are not there: {some(missing)}.", WhowroteWarning, 2
-                )
+                warnings.warn(f"{table.path} lists files that are not there: {some(missing)}.", WhowroteWarning, 2)
     if not documents and not tables:
         found = f"It has only {some(others)}." if others else "It is empty."
         raise CorpusError(f"The folder {folder} holds no texts. {found} Give a folder of texts, or a table.")
@@ -165,9 +161,7 @@ def read_listing(path: Path, options: ReadOptions) -> list[tuple[str, Row]] | No
     table = stack([first, *pieces])
     labels = {name: trimmed(flattened(table[name])) for name in table.columns}
     for role in (AUTHOR, ID, TITLE):
-        name = (
-            match_column(table.columns, role) if role == TITLE else role_column(table.columns, role, options)
-        )
+        name = match_column(table.columns, role) if role == TITLE else role_column(table.columns, role, options)
         if name:
             labels[role] = labels.pop(name) if folded(name) == role else labels[name]
     return [(row.pop(files), row) for row in pl.DataFrame(labels).iter_rows(named=True) if row[files]]
@@ -198,9 +192,7 @@ def match_listing(listing: list[tuple[str, Row]], table: Path, documents: list[E
         found = [entry for entry in found if entry.path.endswith(name)] or found
         if len(found) > 1:
             paths = some([entry.path for entry in found])
-            raise CorpusError(
-                f"In {table}, {name!r} could be any of {paths}. Give its path from that folder."
-            )
+            raise CorpusError(f"In {table}, {name!r} could be any of {paths}. Give its path from that folder.")
         entry = found[0] if found else Entry(name, str(table), problem=f"it is not in the folder of {table}")
         for label, value in labels.items():
             if value and folded(entry.stated.get(label) or value) != folded(value):

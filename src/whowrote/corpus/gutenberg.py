@@ -9,13 +9,9 @@ _MARKS = {
     "licence": r"\*+ ?START\W+(THE SMALL PRINT|FULL LICENSE)|START: FULL LICENSE",
     "licence_end": r"\W*\*END\W+THE SMALL PRINT",
 }
-_MARK = re.compile(
-    r"[ \t]*(?:" + "|".join(f"(?P<{kind}>{mark})" for kind, mark in _MARKS.items()) + ")", re.I
-)
+_MARK = re.compile(r"[ \t]*(?:" + "|".join(f"(?P<{kind}>{mark})" for kind, mark in _MARKS.items()) + ")", re.I)
 _MARK_WORDS = ("Gutenberg", "GUTENBERG", "SMALL PRINT", "FULL LICENSE")
-_LICENCE_WORDS = re.compile(
-    r"Project\s+Gutenberg|gutenberg\.|\be-?(text|book)s?\b|small print|donations", re.I
-)
+_LICENCE_WORDS = re.compile(r"Project\s+Gutenberg|gutenberg\.|\be-?(text|book)s?\b|small print|donations", re.I)
 _NOTICE = re.compile(r"Project\s+Gutenberg|gutenberg\.(org|net)", re.I)
 _CREDIT = re.compile(
     r"\W*((this )?(e-?text|e-?book|file) (was )?)?(produced|transcribed|prepared|scanned|typed|proofread|digiti[sz]ed)"
@@ -63,11 +59,7 @@ def _find_marks(text: str) -> list[tuple[str, int, int]]:
         if start not in marks and (found := _MARK.match(text, start)):
             first, *following = text[start : start + 400].split("\n")[:3]
             end = start + len(first)
-            if (
-                "*" in first
-                and not first.rstrip().endswith(("*", "]"))
-                and found.lastgroup in ("start", "end")
-            ):
+            if "*" in first and not first.rstrip().endswith(("*", "]")) and found.lastgroup in ("start", "end"):
                 closing = [n for n, line in enumerate(following, 1) if line.rstrip().endswith("***")]
                 end += sum(len(line) + 1 for line in following[: closing[0]]) if closing else 0
             elif found.lastgroup == "end" and "*" not in first and following[1:] == [""]:

@@ -64,9 +64,7 @@ def label_values(frame: pl.DataFrame, name: str) -> pl.Series:
     chosen = {"female": "female", "male": "male"}
     changes = {}
     for spelling in spellings.filter(suspects):
-        usual = chosen.setdefault(
-            class_key(spelling), unicodedata.normalize("NFC", " ".join(spelling.split()))
-        )
+        usual = chosen.setdefault(class_key(spelling), unicodedata.normalize("NFC", " ".join(spelling.split())))
         if usual != spelling:
             changes[spelling] = usual
     return (values.replace(changes) if changes else values).alias(name)
@@ -78,11 +76,7 @@ def trait_authors(frame: pl.DataFrame, labels: Sequence[str]) -> pl.Series:
     Subfolders are taken for authors when a table gives the labels and each class is made of several of them.
     """
     if CANDIDATE in frame and labels and all(find_column(frame, name) != FOLDER for name in labels):
-        pairs = (
-            pl.DataFrame([frame[CANDIDATE], label_values(frame, labels[0]).alias("class")])
-            .drop_nulls()
-            .unique()
-        )
+        pairs = pl.DataFrame([frame[CANDIDATE], label_values(frame, labels[0]).alias("class")]).drop_nulls().unique()
         if pairs[CANDIDATE].is_unique().all() and pairs.height >= 2 * pairs["class"].n_unique():
             return label_values(frame, AUTHOR)
     return label_values(frame.select(AUTHOR), AUTHOR)

@@ -34,9 +34,7 @@ def check_width(columns: int) -> None:
 
 def check_packing(unpacked: int, packed: int) -> None:
     if unpacked > max(32 * MEGABYTE, packed * PACKING_RATIO):
-        raise Unreadable(
-            f"it unpacks to over {PACKING_RATIO} times its size. If you trust it, unpack it first"
-        )
+        raise Unreadable(f"it unpacks to over {PACKING_RATIO} times its size. If you trust it, unpack it first")
 
 
 def check_archive(path: Path, limit: int) -> None:

@@ -9,9 +9,7 @@ from whowrote.corpus.truth import pan_labels
 from whowrote.corpus.web import BLOCKS, html_text
 
 # Only real tags mark a document as HTML: "<3" and "<sigh>" are the author's.
-_TAG = re.compile(
-    rf"</?(?:{'|'.join(BLOCKS)}|a|b|i|u|em|strong|span|font|img)(?:\s[^<>]{{0,2000}})?/?>", re.I
-)
+_TAG = re.compile(rf"</?(?:{'|'.join(BLOCKS)}|a|b|i|u|em|strong|span|font|img)(?:\s[^<>]{{0,2000}})?/?>", re.I)
 _ENTITY = re.compile(r"&#?\w{1,10};")
 
 

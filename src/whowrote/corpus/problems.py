@@ -87,18 +87,14 @@ def _ground_truth(text: str) -> dict[str, str]:
     return {one["unknown-text"]: one["true-author"] for one in parse_json(text)["ground_truth"]}
 
 
-def attribution_problems(
-    folder: str | Path, options: ReadOptions = DEFAULT_OPTIONS
-) -> list[AttributionProblem]:
+def attribution_problems(folder: str | Path, options: ReadOptions = DEFAULT_OPTIONS) -> list[AttributionProblem]:
     options = replace(options, author_from="none")
     problems = []
     for place in _problem_folders(folder, _is_attribution):
         unknown_folder, candidates = _load(place / "problem-info.json", _problem_info)
         authors = {str(place / candidate): candidate for candidate in candidates}
         known = read_corpus(list(authors), options).drop(FOLDER, CANDIDATE, TITLE, strict=False)
-        known = known.with_columns(
-            known[SOURCE].replace(authors).alias(AUTHOR), pl.lit(str(place)).alias(SOURCE)
-        )
+        known = known.with_columns(known[SOURCE].replace(authors).alias(AUTHOR), pl.lit(str(place)).alias(SOURCE))
         unknown = read_corpus([place / unknown_folder], options)
         truth = None
         if (place / "ground-truth.json").is_file():
@@ -113,17 +109,13 @@ def _answers(text: str) -> dict[str, bool]:
     return {row[0]: {"Y": True, "N": False}[row[1].upper()] for row in rows}
 
 
-def verification_problems(
-    folder: str | Path, options: ReadOptions = DEFAULT_OPTIONS
-) -> list[VerificationProblem]:
+def verification_problems(folder: str | Path, options: ReadOptions = DEFAULT_OPTIONS) -> list[VerificationProblem]:
     places = _problem_folders(folder, _is_verification)
     if not places:
         return []
     keys = {place.absolute().parent / "truth.txt" for place in places}
     answers = {key.parent: _load(key, _answers) for key in keys if key.is_file()}
-    known_files = [
-        sorted(place.glob("known*.txt"), key=lambda file: natural_order(file.name)) for place in places
-    ]
+    known_files = [sorted(place.glob("known*.txt"), key=lambda file: natural_order(file.name)) for place in places]
     files = [*(place / "unknown.txt" for place in places), *(file for known in known_files for file in known)]
     texts = dict(read_corpus(files, options).select(ID, "text").iter_rows())
     return [

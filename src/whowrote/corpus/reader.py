@@ -178,9 +178,7 @@ def _listed_files(table: Path, options: ReadOptions) -> list[Entry]:
     return [] if all(entry.problem for entry in listed) else listed
 
 
-def _table_pieces(
-    pieces: Iterable[pl.DataFrame], source: str, options: ReadOptions
-) -> Iterator[pl.DataFrame]:
+def _table_pieces(pieces: Iterable[pl.DataFrame], source: str, options: ReadOptions) -> Iterator[pl.DataFrame]:
     next_row = 0
     for piece in pieces:
         next_row = next_row or 1

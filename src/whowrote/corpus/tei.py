@@ -45,7 +45,5 @@ def read_tei(source: str) -> Row:
 
 def _field(root: Element, path: str) -> str:
     elements = root.xpath(f"//teiHeader//{path}")
-    words = (
-        elements[0].xpath(".//text()[not(parent::idno or parent::sex or parent::note)]") if elements else []
-    )
+    words = elements[0].xpath(".//text()[not(parent::idno or parent::sex or parent::note)]") if elements else []
     return " ".join(" ".join(words).split())

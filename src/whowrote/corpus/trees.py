@@ -49,9 +49,7 @@ def parse_xml(source: str) -> Element:
 
 
 def parse_html(source: str) -> Element:
-    parser = etree.HTMLParser(
-        encoding="utf-8", no_network=True, huge_tree=True, remove_comments=True, remove_pis=True
-    )
+    parser = etree.HTMLParser(encoding="utf-8", no_network=True, huge_tree=True, remove_comments=True, remove_pis=True)
     return _parse(source, parser)
 
 

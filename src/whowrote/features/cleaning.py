@@ -72,9 +72,7 @@ def clean(strings: Iterable[str | None] | pl.Series, *, placeholders: bool = Tru
     changed = [row for row, text in originals.items() if not unicodedata.is_normalized("NFC", text)]
     if not changed:
         return texts
-    composed = clean(
-        (unicodedata.normalize("NFC", originals[row]) for row in changed), placeholders=placeholders
-    )
+    composed = clean((unicodedata.normalize("NFC", originals[row]) for row in changed), placeholders=placeholders)
     starts[changed], ends[changed] = composed.starts + len(data), composed.ends + len(data)
     return Texts(np.concatenate([data, composed.data]), starts, ends)
 
@@ -90,9 +88,7 @@ def _in_address(byte: int) -> bool:
 
 
 @kernel
-def _find_address(
-    source: np.ndarray, at: int, end: int, out: np.ndarray, first: int, to: int
-) -> tuple[int, int, int]:
+def _find_address(source: np.ndarray, at: int, end: int, out: np.ndarray, first: int, to: int) -> tuple[int, int, int]:
     """If the mark at `at` is part of an address: its placeholder, where it began in `out`, and where it ends."""
     mark, begin, stop = source[at], to, at + 1
     if mark == 64:
@@ -115,9 +111,7 @@ def _find_address(
         while begin > first and to - begin < 5 and 97 <= out[begin - 1] | 32 <= 122:
             begin -= 1
     elif mark == 46 and to - first >= 3 and out[to - 1] & out[to - 2] & out[to - 3] | 32 == 119:
-        if out[to - 1] | out[to - 2] | out[to - 3] | 32 == 119 and (
-            to - first == 3 or not _in_name(out[to - 4])
-        ):
+        if out[to - 1] | out[to - 2] | out[to - 3] | 32 == 119 and (to - first == 3 or not _in_name(out[to - 4])):
             begin -= 3
     if begin == to:
         return 0, to, at

@@ -49,9 +49,7 @@ def sketch(texts: Texts) -> tuple[np.ndarray, np.ndarray]:
 
     def sketch_batch(rows: slice) -> None:
         least = np.empty(BINS, np.uint64)
-        _sketch_rows(
-            texts.data, texts.starts[rows], texts.ends[rows], CODES, least, sketches[rows], digests[rows]
-        )
+        _sketch_rows(texts.data, texts.starts[rows], texts.ends[rows], CODES, least, sketches[rows], digests[rows])
 
     thread_map(sketch_batch, texts.batches())
     return sketches, digests
@@ -84,9 +82,7 @@ def _sketch_rows(
                 least[mixed >> np.uint64(58)] = min(least[mixed >> np.uint64(58)], mixed)
         digests[row] = digest
         for place in range(BINS):
-            sketches[row, place] = (least[place] >> np.uint64(24) | np.uint64(1)) * np.uint64(
-                least[place] != _EMPTY
-            )
+            sketches[row, place] = (least[place] >> np.uint64(24) | np.uint64(1)) * np.uint64(least[place] != _EMPTY)
 
 
 @kernel
@@ -105,9 +101,7 @@ def _find_leaders(sketches: np.ndarray, rows: np.ndarray, slots: np.ndarray, lea
                 if sketches[row, place] == 0 and sketches[row, place + 1] == 0:
                     continue
                 bands += 1
-                band = np.uint64(
-                    place << 32 | np.int64(sketches[row, place]) << 16 | sketches[row, place + 1]
-                )
+                band = np.uint64(place << 32 | np.int64(sketches[row, place]) << 16 | sketches[row, place + 1])
                 tag = band * _MIX & ~low
                 slot = tag >> np.uint64(32) & last
                 while slots[slot] and slots[slot] & ~low != tag:

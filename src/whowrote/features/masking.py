@@ -40,9 +40,7 @@ def all_tokens(texts: Texts) -> tuple[np.ndarray, np.ndarray]:
     """The token arrays of all the texts side by side, and where each text's begin (one more than texts)."""
     batches = thread_map(lambda rows: token_rows(texts.take(rows)), texts.batches())
     counts = np.concatenate([[0], *(np.diff(offsets) for _, offsets in batches)])
-    return np.concatenate([tokens[:, : offsets[-1]] for tokens, offsets in batches], axis=1), np.cumsum(
-        counts
-    )
+    return np.concatenate([tokens[:, : offsets[-1]] for tokens, offsets in batches], axis=1), np.cumsum(counts)
 
 
 def frequent_keys(texts: Texts, units: np.ndarray, count: int = KEPT_WORDS) -> np.ndarray:
@@ -69,9 +67,7 @@ def _sample_words(texts: Texts, units: np.ndarray) -> tuple[np.ndarray, np.ndarr
     """For each word of a sample: its key, its unit counted from 0, and whether it is written like a name."""
     rows = np.arange(0, len(texts), len(texts) // _SAMPLE_ROWS + 1)
     starts = texts.starts[rows]
-    sample = Texts(
-        texts.data, starts, np.minimum(texts.ends[rows], starts + _SAMPLE_BYTES // max(len(rows), 1))
-    )
+    sample = Texts(texts.data, starts, np.minimum(texts.ends[rows], starts + _SAMPLE_BYTES // max(len(rows), 1)))
     tokens, offsets = all_tokens(sample)
     is_word = tokens[SHAPE] >= SMALL
     row_of_word = np.repeat(np.arange(len(rows)), np.diff(offsets))[is_word]

@@ -60,9 +60,7 @@ def first_columns(matrix: Sparse, limit: int) -> Sparse:
     kept = matrix.columns < limit
     if kept.all():
         return matrix
-    return Sparse(
-        np.flatnonzero(kept).searchsorted(matrix.offsets), matrix.columns[kept], matrix.counts[kept]
-    )
+    return Sparse(np.flatnonzero(kept).searchsorted(matrix.offsets), matrix.columns[kept], matrix.counts[kept])
 
 
 def count_groups(matrix: Sparse, groups: np.ndarray, slots: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
@@ -91,9 +89,7 @@ def _tally_units(table: np.ndarray, keys: np.ndarray, offsets: np.ndarray, units
             tally = np.int64(table[place + np.uint64(8)])
             added += tally == 0
             table[place] = key
-            table[place + np.uint64(8)] = (
-                min((tally >> 16) + (tally & 0xFFFF != stamp), _MOST_UNITS) << 16 | stamp
-            )
+            table[place + np.uint64(8)] = min((tally >> 16) + (tally & 0xFFFF != stamp), _MOST_UNITS) << 16 | stamp
     return added
 
 

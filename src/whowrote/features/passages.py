@@ -63,9 +63,7 @@ def word_counts(texts: Texts) -> np.ndarray:
 
 
 @kernel
-def _move_to_gaps(
-    data: np.ndarray, starts: np.ndarray, ends: np.ndarray, after_space: int, places: np.ndarray
-) -> None:
+def _move_to_gaps(data: np.ndarray, starts: np.ndarray, ends: np.ndarray, after_space: int, places: np.ndarray) -> None:
     """Move each inner place on to a space or, where none is near, to the start of a character."""
     for row in range(len(places)):
         at, end = places[row], ends[row]
@@ -77,9 +75,7 @@ def _move_to_gaps(
 
 
 @kernel
-def _copy_rows(
-    data: np.ndarray, starts: np.ndarray, ends: np.ndarray, places: np.ndarray, out: np.ndarray
-) -> None:
+def _copy_rows(data: np.ndarray, starts: np.ndarray, ends: np.ndarray, places: np.ndarray, out: np.ndarray) -> None:
     for row in range(len(starts)):
         source, target = np.uint64(starts[row]), np.uint64(places[row])
         for at in range(np.uint64(ends[row] - starts[row])):

@@ -76,9 +76,7 @@ class PhraseCounter:
 def _extend(key: int, tokens: np.ndarray, at: int) -> int:
     """The key of a run of tokens, with the token at `at` added."""
     spaced = np.uint64(tokens[START, at] > tokens[END, at - 1])
-    return to_key(
-        (np.uint64(key) << np.uint64(32) | np.uint64(tokens[KEY, at])) * np.uint64(0x100000001B3) + spaced
-    )  # type: ignore[arg-type]
+    return to_key((np.uint64(key) << np.uint64(32) | np.uint64(tokens[KEY, at])) * np.uint64(0x100000001B3) + spaced)  # type: ignore[arg-type]
 
 
 @kernel

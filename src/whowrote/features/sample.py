@@ -39,9 +39,7 @@ def sample_words(texts: Texts) -> Sample:
     owners = np.arange(len(texts)).repeat(counts)
     whole = texts.take(owners)
     sizes = np.where(counts[owners] > 1, _WINDOW_BYTES, whole.sizes)
-    starts = (2 * (np.arange(len(owners)) - firsts[owners]) + 1) * whole.sizes // (
-        2 * counts[owners]
-    ) - sizes // 2
+    starts = (2 * (np.arange(len(owners)) - firsts[owners]) + 1) * whole.sizes // (2 * counts[owners]) - sizes // 2
     tokens, window_offsets = token_rows(cut_between(whole, starts, starts + sizes))
     offsets, distinct, numbers = (np.zeros(len(texts) + extra, np.int64) for extra in (1, 0, 0))
     _keep_words(tokens, window_offsets[firsts], np.zeros(4096, np.int64), offsets, distinct, numbers)

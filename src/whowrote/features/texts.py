@@ -33,9 +33,7 @@ class Texts:
         return self.ends - self.starts
 
     def take(self, rows: np.ndarray | slice | list[int]) -> "Texts":
-        return Texts(
-            self.data, np.ascontiguousarray(self.starts[rows]), np.ascontiguousarray(self.ends[rows])
-        )
+        return Texts(self.data, np.ascontiguousarray(self.starts[rows]), np.ascontiguousarray(self.ends[rows]))
 
     def raw(self, row: int) -> bytes:
         return self.data[self.starts[row] : self.ends[row]].tobytes()

@@ -37,9 +37,7 @@ def tokenise(data: np.ndarray, start: int, end: int, characters: np.ndarray, tok
         if kind == SPACE:
             continue
         state = (lowered + 1) * 0x100000001B3
-        shape = (
-            MARK if kind == SYMBOL else NUMBER if kind == DIGIT else CAPITALISED if kind == UPPER else SMALL
-        )
+        shape = MARK if kind == SYMBOL else NUMBER if kind == DIGIT else CAPITALISED if kind == UPPER else SMALL
         following = kind
         if DIGIT <= kind <= UPPER:
             while at < end:

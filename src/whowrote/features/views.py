@@ -82,9 +82,7 @@ def _hash_ngrams(
     for n in range(longest):
         kept = np.uint32(0xFFFFFFFF if n else 0)
         for at in range(np.uint64(max(offsets[-1] - n, 0))):
-            mixed = np.uint32(
-                ((states[at] & kept) + symbols[at + np.uint64(n)] + np.uint32(1)) * np.uint32(0x9E3779B1)
-            )
+            mixed = np.uint32(((states[at] & kept) + symbols[at + np.uint64(n)] + np.uint32(1)) * np.uint32(0x9E3779B1))
             states[at] = np.uint32(mixed ^ mixed >> np.uint32(15)) * np.uint32(0x85EBCA6B)
         if n + 1 >= shortest:
             filled = 0

@@ -27,8 +27,7 @@ def counter_for(classes: Sequence[WordClass]) -> PhraseCounter:
 def list_language(texts: Texts) -> str | None:
     """Which bundled list suits the texts, by the share of their words that it holds. None if neither does."""
     english, spanish = (
-        {entry for one in bundled_classes(code) for entry in one.entries if entry.isalpha()}
-        for code in ("en", "es")
+        {entry for one in bundled_classes(code) for entry in one.entries if entry.isalpha()} for code in ("en", "es")
     )
     words = sorted(english | spanish)
     counter = PhraseCounter(words)
@@ -71,9 +70,7 @@ class ClassValues:
 
         owners = np.repeat(np.arange(len(self.classes)), [len(one.entries) for one in self.classes])
         columns, owners = np.unique(np.stack([self.counter.columns, owners]), axis=1).astype(np.int32)
-        return csr_array(
-            (self.idf[columns], (columns, owners)), shape=(self.counter.width, len(self.classes))
-        )
+        return csr_array((self.idf[columns], (columns, owners)), shape=(self.counter.width, len(self.classes)))
 
     def of_counts(self, counts: "csr_array", lengths: np.ndarray) -> np.ndarray:
         values = (counts @ self.weights).toarray()

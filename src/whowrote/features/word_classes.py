@@ -36,9 +36,7 @@ class WordClass:
 
 @cache
 def bundled_classes(language: str) -> list[WordClass]:
-    return parse_classes(
-        (files("whowrote.features") / "lists" / f"{language}.txt").read_text("utf-8"), language
-    )
+    return parse_classes((files("whowrote.features") / "lists" / f"{language}.txt").read_text("utf-8"), language)
 
 
 def parse_classes(text: str, source: str) -> list[WordClass]:
@@ -60,9 +58,7 @@ def parse_classes(text: str, source: str) -> list[WordClass]:
             continue
         if not continues:
             if not (named := _NAMED.fullmatch(line)):
-                raise CorpusError(
-                    f"{place}: write a class as `Name: word, word`, and indent lines that go on."
-                )
+                raise CorpusError(f"{place}: write a class as `Name: word, word`, and indent lines that go on.")
             if named[1] in found:
                 raise CorpusError(f"{place}: the class {named[1]!r} comes twice. Join or rename them.")
             entries, line = [], named[2]

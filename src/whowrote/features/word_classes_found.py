@@ -13,13 +13,9 @@ _MOST_WORDS, _MOST_ROWS, _DIMENSIONS = 1500, 5000, 30
 _WORDS_IN_NAME = 3
 
 
-def rank_words(
-    tally: WordTally, groups: np.ndarray, units: np.ndarray, least_units: int = 1
-) -> list[FrequentWords]:
+def rank_words(tally: WordTally, groups: np.ndarray, units: np.ndarray, least_units: int = 1) -> list[FrequentWords]:
     """The top words of each group, from 0 up. A row of group -1 is in none."""
-    return [
-        tally.frequent(TOP_WORDS, groups == group, units, least_units) for group in range(groups.max() + 1)
-    ]
+    return [tally.frequent(TOP_WORDS, groups == group, units, least_units) for group in range(groups.max() + 1)]
 
 
 def find_classes(tally: WordTally, groups: np.ndarray, units: np.ndarray) -> list[WordClass]:

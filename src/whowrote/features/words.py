@@ -115,9 +115,7 @@ def tally_words(texts: Texts, *, marks: bool = False) -> WordTally:
     return WordTally(texts.data, keys, np.hstack(places)[:, first], edges, np.hstack(entries), lengths)
 
 
-def frequent_words(
-    texts: Texts, limit: int, units: np.ndarray | None = None, *, marks: bool = False
-) -> FrequentWords:
+def frequent_words(texts: Texts, limit: int, units: np.ndarray | None = None, *, marks: bool = False) -> FrequentWords:
     """The most frequent words of the texts. For several subsets of them, use `tally_words` once."""
     return tally_words(texts, marks=marks).frequent(limit, units=units)
 

@@ -32,9 +32,7 @@ class DecisionTree:
     def leaves_of(self, values: np.ndarray) -> np.ndarray:
         """The leaf that each row of a (rows, attributes) matrix reaches."""
         leaves = np.zeros(len(values), np.int64)
-        arrays = (
-            np.require(array, requirements="W") for array in (self.attributes, self.thresholds, self.lefts)
-        )
+        arrays = (np.require(array, requirements="W") for array in (self.attributes, self.thresholds, self.lefts))
         _descend(*arrays, np.require(values, np.float64, "CW"), leaves)
         return leaves
 
@@ -69,9 +67,7 @@ class DecisionTree:
     def verdict(self, node: int, classes: Sequence[str]) -> str:
         """The node's class, then its rows and errors. The first class wins a tie."""
         counts = self.counts[node]
-        rows, errors = (
-            floor(100 * number + 0.5) / 100 for number in (counts.sum(), counts.sum() - counts.max())
-        )
+        rows, errors = (floor(100 * number + 0.5) / 100 for number in (counts.sum(), counts.sum() - counts.max()))
         return f"{classes[counts.argmax()]} ({rows}{f'/{errors}' if errors else ''})"
 
     def text(self, names: Sequence[str], classes: Sequence[str]) -> str:

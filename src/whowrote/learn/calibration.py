@@ -36,9 +36,7 @@ class Stack(NamedTuple):
 
 
 def uninformed_stack(views: int, classes: int) -> Stack:
-    return Stack(
-        np.full(views, _FAINT_SLOPE), np.eye(classes * (classes <= MOST_CLASSES_TO_MIX)), np.zeros(classes)
-    )
+    return Stack(np.full(views, _FAINT_SLOPE), np.eye(classes * (classes <= MOST_CLASSES_TO_MIX)), np.zeros(classes))
 
 
 def softmax(log_odds: np.ndarray) -> np.ndarray:
@@ -65,9 +63,7 @@ def fit_stack(scores: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> Sta
     )
     worth *= slopes.sum() > 0
     stack = uninformed_stack(views, classes)
-    stack = stack._replace(
-        slopes=(worth * slopes + stack.slopes) / spreads, biases=worth * biases.sum(axis=0)
-    )
+    stack = stack._replace(slopes=(worth * slopes + stack.slopes) / spreads, biases=worth * biases.sum(axis=0))
     if not 2 < classes <= MOST_CLASSES_TO_MIX or not worth:
         return stack
 
@@ -96,9 +92,7 @@ def _regress(
     def judge(point: np.ndarray) -> tuple[float, np.ndarray]:
         log_odds = by_class @ point[:views] + inputs @ point[views:].reshape(width, classes) + offsets
         chances = softmax(log_odds)
-        return point @ prior @ point / 2 - float(
-            np.sum(weights @ (wanted * np.log(chances + 1e-300)))
-        ), chances
+        return point @ prior @ point / 2 - float(np.sum(weights @ (wanted * np.log(chances + 1e-300)))), chances
 
     point = np.zeros(len(prior))
     first_loss, chances = judge(point)
@@ -112,17 +106,13 @@ def _regress(
         weighted_shared = by_class * weighted[:, :, None]
         moments = np.zeros_like(prior)
         moments[:views, :views] = np.tensordot(weighted_shared, by_class, ((0, 1), (0, 1)))
-        moments[views:, :views] = np.tensordot(inputs, weighted_shared, (0, 0)).reshape(
-            width * classes, views
-        )
+        moments[views:, :views] = np.tensordot(inputs, weighted_shared, (0, 0)).reshape(width * classes, views)
         moments[:views, views:] = moments[views:, :views].T
         for target in range(classes if width else 0):
             own = slice(views + target, None, classes)
             moments[own, own] = (inputs * weighted[:, [target]]).T @ inputs
         curvature = moments - (mean * weights[:, None]).T @ mean
-        gradient = (
-            np.concatenate([np.tensordot(errors, by_class), (inputs.T @ errors).ravel()]) + prior @ point
-        )
+        gradient = np.concatenate([np.tensordot(errors, by_class), (inputs.T @ errors).ravel()]) + prior @ point
         step = np.linalg.solve(curvature + prior, gradient)
         if step @ gradient < 0.02:
             break

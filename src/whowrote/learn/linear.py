@@ -106,9 +106,7 @@ def _descend(
             shrink = np.float32(1) / np.sqrt(step[1, lane] + np.float32(LEAST_SQUARE))
             twice = np.float32(2) * sign * cost
             shortfall = np.float32(1) - sign * (step[0, lane] * shrink + biases[lane])
-            moved = max(
-                (twice * shortfall - dual) / (twice * np.float32(1 + BIAS_SCALE) + np.float32(1)), -dual
-            )
+            moved = max((twice * shortfall - dual) / (twice * np.float32(1 + BIAS_SCALE) + np.float32(1)), -dual)
             duals[row, lane] = dual + moved
             biases[lane] += moved * sign * np.float32(BIAS_SCALE)
             step[0, lane] = moved * sign * shrink

@@ -1,5 +1,6 @@
 """Word classes and a decision tree (Mechti, Jaoua, Belguith and Faiz, PAN 2013)."""
 
+import itertools
 import json
 import os
 from collections.abc import Sequence
@@ -86,13 +87,9 @@ class Classes(Method):
                 raise UsageError(f"There is no {name} {value!r}. {suggest(str(value), choices)}")
         if self.most_leaves is not None:
             if not isinstance(self.most_leaves, int) or self.most_leaves < 2:
-                raise UsageError(
-                    f"most_leaves must be a whole number of 2 or more, not {self.most_leaves!r}."
-                )
+                raise UsageError(f"most_leaves must be a whole number of 2 or more, not {self.most_leaves!r}.")
             if self.as_published or self.learner != "tree":
-                raise UsageError(
-                    "most_leaves is for the default tree. Leave it out with J48 or another learner."
-                )
+                raise UsageError("most_leaves is for the default tree. Leave it out with J48 or another learner.")
 
     def count(self, texts: Texts, units: np.ndarray) -> ListCounts | WordTally:
         source = self.classes or list_language(texts) or AUTO
@@ -115,9 +112,7 @@ class Classes(Method):
             counter, words = counter_for(classes), [word for one in classes for word in one.entries]
             by_column = [words[at] for at in np.unique(counter.columns, return_index=True)[1]]
             counts = ListCounts(classes, counter, counts.sparse(by_column), counts.lengths)
-        meter = ClassValues.fit(
-            counts.classes, counts.counter, counts.counts[targets.used], self.as_published
-        )
+        meter = ClassValues.fit(counts.classes, counts.counter, counts.counts[targets.used], self.as_published)
         return meter, meter.of_counts(counts.counts, counts.lengths)
 
     def fit(self, counts: ListCounts | WordTally, targets: Targets) -> "ClassesFit":
@@ -125,32 +120,24 @@ class Classes(Method):
         return self.fit_rows(meter, Rows.of(values[targets.used], targets), targets.seed)
 
     def fit_rows(self, meter: ClassValues, rows: Rows, seed: int) -> "ClassesFit":
-        return ClassesFit(
-            self, meter, rows, [self.learn(rows, label, seed) for label in range(len(rows.classes))]
-        )
+        return ClassesFit(self, meter, rows, [self.learn(rows, label, seed) for label in range(len(rows.classes))])
 
     def learn(self, rows: Rows, label: int, seed: int) -> TreeScorer | Network:
         known, class_count = rows.classes[label] >= 0, int(rows.class_counts[label])
         problem = (rows.values[known], rows.classes[label, known], class_count)
         if self.learner != "tree":
-            return fit_network(
-                self.learner, *problem, None if self.as_published else rows.weights[known], seed
-            )
+            return fit_network(self.learner, *problem, None if self.as_published else rows.weights[known], seed)
         if self.as_published:
             return TreeScorer(j48(*problem), smoothed=False)
         most_leaves = self.most_leaves or max(_READABLE_LEAVES, _LEAVES_PER_CLASS * class_count)
-        return TreeScorer(
-            sized_tree(*problem, rows.weights[known], rows.units[known], most_leaves, seed), True
-        )
+        return TreeScorer(sized_tree(*problem, rows.weights[known], rows.units[known], most_leaves, seed), True)
 
     def restore(self, state: State) -> "ClassesFit":
         listed = json.loads(unpack_strings(state["classes"])[0])
         classes = [WordClass(name, kind, tuple(entries)) for name, kind, entries in listed]
         rows = Rows(**part_of_state("rows", state))
         scorers = [
-            TreeScorer(DecisionTree(**arrays), not self.as_published)
-            if self.learner == "tree"
-            else Network(**arrays)
+            TreeScorer(DecisionTree(**arrays), not self.as_published) if self.learner == "tree" else Network(**arrays)
             for arrays in (part_of_state(f"scorer.{label}", state) for label in range(len(rows.classes)))
         ]
         return ClassesFit(
@@ -193,7 +180,7 @@ class ClassesFit(Fit):
         if isinstance(scorer, TreeScorer):
             tree, path = scorer.tree, scorer.tree.path(row)
             tests: dict[int, list[str]] = {}
-            for node, child in zip(path, path[1:], strict=False):
+            for node, child in itertools.pairwise(path):
                 test = tree.test(node, child > tree.lefts[node], self.meter.names)
                 tests.setdefault(int(tree.attributes[node]), []).append(test)
             names = [", ".join(tests.get(at, [])) for at in shown]
@@ -206,9 +193,7 @@ class ClassesFit(Fit):
         values = parts[owners] * np.pad(
             shares.data / totals[shares.col], (0, len(owners) - shares.nnz), constant_values=1
         )
-        starts, ends = (
-            np.pad(places[shares.row], (0, len(owners) - shares.nnz)) for places in (starts, ends)
-        )
+        starts, ends = (np.pad(places[shares.row], (0, len(owners) - shares.nnz)) for places in (starts, ends))
         return Evidence([names[owner] for owner in owners], starts, ends, values, float(baseline))
 
     def describe(self, label: int, classes: Sequence[str]) -> Description:
@@ -223,12 +208,8 @@ class ClassesFit(Fit):
         markers: dict[str, list[tuple[str, float]]] = {name: [] for name in classes}
         for name, mean in means.items():
             above = (mean - centre) / spread
-            markers[name] = [
-                (self.meter.names[at], float(above[at])) for at in np.argsort(-above) if above[at] > 0
-            ]
-        return Description(
-            markers, "\n\n".join(filter(None, [self._lists_text(), self._tree_text(label, classes)]))
-        )
+            markers[name] = [(self.meter.names[at], float(above[at])) for at in np.argsort(-above) if above[at] > 0]
+        return Description(markers, "\n\n".join(filter(None, [self._lists_text(), self._tree_text(label, classes)])))
 
     def _lists_text(self) -> str:
         for code, language in LANGUAGES.items():
@@ -254,9 +235,7 @@ class ClassesFit(Fit):
 
     def state(self) -> State:
         listed = json.dumps([astuple(one) for one in self.meter.classes])
-        state = {"classes": pack_strings([listed]), "idf": self.meter.idf} | nest_state(
-            "rows", self.rows.state()
-        )
+        state = {"classes": pack_strings([listed]), "idf": self.meter.idf} | nest_state("rows", self.rows.state())
         for label, scorer in enumerate(self.scorers):
             state |= nest_state(f"scorer.{label}", scorer.arrays())
         return state

@@ -100,9 +100,7 @@ class DeltaFit(Fit):
     def profiles(self) -> list[np.ndarray]:
         """For each label, the z-scores of its samples."""
         columns, mean, deviation = self._scale
-        return [
-            (one.sums[:, columns] / one.weights[:, None] - mean) / deviation for one in self.totals.labels
-        ]
+        return [(one.sums[:, columns] / one.weights[:, None] - mean) / deviation for one in self.totals.labels]
 
     def z_scores(self, texts: Texts) -> np.ndarray:
         counts, lengths = self._counter(texts)

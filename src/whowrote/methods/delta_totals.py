@@ -19,9 +19,7 @@ class Samples:
     class_count: int
 
     @classmethod
-    def gather(
-        cls, classes: np.ndarray, weights: np.ndarray, sums: np.ndarray, class_count: int, pooled: bool
-    ) -> Self:
+    def gather(cls, classes: np.ndarray, weights: np.ndarray, sums: np.ndarray, class_count: int, pooled: bool) -> Self:
         """From rows of weighted frequencies, dense or sparse. Rows of class -1 are left out."""
         from scipy.sparse import csr_array, issparse
 
@@ -47,32 +45,24 @@ class WordTotals:
     labels: list[Samples]
 
     @classmethod
-    def of(
-        cls, tally: WordTally, words: list[str], targets: Targets, units: np.ndarray, pooled: bool
-    ) -> Self:
+    def of(cls, tally: WordTally, words: list[str], targets: Targets, units: np.ndarray, pooled: bool) -> Self:
         from scipy.sparse import csr_array
 
         rows = np.flatnonzero(targets.used)
         counts, weights = tally.sparse(words)[rows], targets.weights[rows].astype(np.float64)
         edges = np.append(np.unique(units[rows], return_index=True)[1], len(rows))
-        members = csr_array(
-            (np.ones(len(rows)), np.arange(len(rows)), edges), shape=(len(edges) - 1, len(rows))
-        )
+        members = csr_array((np.ones(len(rows)), np.arange(len(rows)), edges), shape=(len(edges) - 1, len(rows)))
         users = np.bincount((members @ counts).indices, minlength=len(words))
 
         sizes = np.diff(counts.indptr)
         shares = counts.data / np.repeat(tally.lengths[rows], sizes)
         sums = csr_array((shares * np.repeat(weights, sizes), counts.indices, counts.indptr), counts.shape)
-        moments = np.stack(
-            [np.bincount(sums.indices, part, len(words)) for part in (sums.data, sums.data * shares)]
-        )
+        moments = np.stack([np.bincount(sums.indices, part, len(words)) for part in (sums.data, sums.data * shares)])
         labels = [
             Samples.gather(classes[rows], weights, sums, class_count, pooled)
             for classes, class_count in zip(targets.classes, targets.class_counts, strict=True)
         ]
-        return cls(
-            words, counts.sum(axis=0), users, moments, len(rows), len(edges) - 1, weights.sum(), labels
-        )
+        return cls(words, counts.sum(axis=0), users, moments, len(rows), len(edges) - 1, weights.sum(), labels)
 
     def plus(self, new: Self, pooled: bool) -> Self:
         """With totals whose words start with these. A word that these lack was rare: it counts as zero."""
@@ -134,6 +124,4 @@ class WordTotals:
         ]
         rows, units, weight = state["sizes"]
         words = unpack_strings(state["words"])
-        return cls(
-            words, state["counts"], state["users"], state["moments"], int(rows), int(units), weight, labels
-        )
+        return cls(words, state["counts"], state["users"], state["moments"], int(rows), int(units), weight, labels)

@@ -164,6 +164,4 @@ def _table(counts: np.ndarray, rows: np.ndarray, columns: np.ndarray, shape: tup
     """A sparse table in which counts for the same cell are added."""
     from scipy.sparse import csr_array
 
-    return csr_array(
-        (counts.astype(np.int64), (rows.astype(np.int32), columns.astype(np.int32))), shape=shape
-    )
+    return csr_array((counts.astype(np.int64), (rows.astype(np.int32), columns.astype(np.int32))), shape=shape)

@@ -29,12 +29,8 @@ class Calibrator:
         """A stack for each text, given its length and its (rows, registers) probabilities."""
         position = np.interp(np.log(np.maximum(words, 1)), self.knots, np.arange(len(self.knots)))
         nearness = np.maximum(1 - np.abs(position[:, None] - np.arange(len(self.knots))), 0)
-        blend = (registers[:, :, None] * nearness[:, None, :]).reshape(
-            len(words), registers.shape[1] * len(self.knots)
-        )
-        return Stack(
-            *(np.tensordot(blend, part.reshape(blend.shape[1], *part.shape[2:]), 1) for part in self.stacks)
-        )
+        blend = (registers[:, :, None] * nearness[:, None, :]).reshape(len(words), registers.shape[1] * len(self.knots))
+        return Stack(*(np.tensordot(blend, part.reshape(blend.shape[1], *part.shape[2:]), 1) for part in self.stacks))
 
     def state(self) -> State:
         return {"knots": self.knots, **self.stacks._asdict()}
@@ -50,9 +46,7 @@ def fit_calibrator(held_out: HeldOut, label: int, registers: int) -> Calibrator:
     if registers == 1:
         return everywhere or _uninformed(held_out, label)
     everywhere = everywhere or _uninformed(held_out, label)
-    own = [
-        _fit_bands(held_out, label, known & (held_out.registers == register)) for register in range(registers)
-    ]
+    own = [_fit_bands(held_out, label, known & (held_out.registers == register)) for register in range(registers)]
     knots = np.unique(np.concatenate([calibrator.knots for calibrator in (everywhere, *own) if calibrator]))
     stacks = []
     for register, calibrator in enumerate(own):
@@ -60,9 +54,7 @@ def fit_calibrator(held_out: HeldOut, label: int, registers: int) -> Calibrator:
         confidence = 1 if calibrator else UNTESTED_CONFIDENCE
         biases = confidence * stack.biases
         if calibrator:
-            seen = np.isin(
-                np.arange(biases.shape[1]), held_out.classes[label, held_out.registers == register]
-            )
+            seen = np.isin(np.arange(biases.shape[1]), held_out.classes[label, held_out.registers == register])
             biases[:, ~seen] = biases[:, seen].mean(axis=1, keepdims=True) + np.log(_ODDS_OF_UNSEEN_CLASS)
         stacks.append(stack._replace(slopes=confidence * stack.slopes, biases=biases))
     return Calibrator(knots, Stack(*map(np.stack, zip(*stacks, strict=True))))
@@ -80,18 +72,14 @@ def _fit_bands(held_out: HeldOut, label: int, usable: np.ndarray) -> Calibrator 
     truth, bands = held_out.classes[label], held_out.bands
     enough = min(_ENOUGH_UNITS, len(np.unique(held_out.units[usable])) / 2)
     by_band = [np.flatnonzero(usable & (bands == band)) for band in np.unique(bands[usable])]
-    by_band = [
-        rows for rows in by_band if np.ptp(truth[rows]) and len(np.unique(held_out.units[rows])) >= enough
-    ]
+    by_band = [rows for rows in by_band if np.ptp(truth[rows]) and len(np.unique(held_out.units[rows])) >= enough]
     if not by_band:
         return None
 
     def fit_band(rows: np.ndarray) -> Stack:
         weights = unit_weights(held_out.units[rows])
         # A unit's excerpts are not independent: together they count for the root of their number.
-        return fit_stack(
-            held_out.scores[label][rows], truth[rows], weights * np.sqrt(len(rows) / weights.sum())
-        )
+        return fit_stack(held_out.scores[label][rows], truth[rows], weights * np.sqrt(len(rows) / weights.sum()))
 
     knots = np.array([np.log(np.maximum(held_out.words[rows], 1)).mean() for rows in by_band])
     return Calibrator(

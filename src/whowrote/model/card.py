@@ -32,9 +32,7 @@ def describe_data(documents: pl.DataFrame, examples: Examples) -> list[dict[str,
     used = used.with_columns(
         pl.col("source") if used["source"].n_unique() <= 20 else pl.lit("(many files)").alias("source")
     )
-    totals = used.group_by("source", maintain_order=True).agg(
-        pl.len(), pl.col("unit").n_unique(), pl.col("size").sum()
-    )
+    totals = used.group_by("source", maintain_order=True).agg(pl.len(), pl.col("unit").n_unique(), pl.col("size").sum())
     return [
         {"name": PurePath(source).name, "texts": texts, "units": units, "bytes": size, "terms": "not stated"}
         for source, texts, units, size in totals.rows()

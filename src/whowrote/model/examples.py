@@ -29,9 +29,7 @@ class TrainOptions:
 
     mask_topic: bool = setting(False, "Hide content words and names, so that results rest on style.")
     prior: str | None = setting(None, "The classes' prior: training (their shares there) or equal.")
-    register: str | None = setting(
-        None, "A column with each text's kind (blog, fiction): calibrate for each."
-    )
+    register: str | None = setting(None, "A column with each text's kind (blog, fiction): calibrate for each.")
     merge_classes: bool = setting(False, "Accept corpora whose classes for a label differ.")
     categorical: bool = setting(False, "Take a label of numbers as classes, not as a quantity.")
     seed: int = setting(0, "The seed of folds and samples.")
@@ -88,9 +86,7 @@ class Examples:
         cut = cut.take(cut.texts.sizes > 0)
         frame = pl.DataFrame({"author": cut.classes[0] + 1, "size": cut.texts.sizes})
         middle = pl.col("size").cum_sum() - pl.col("size") / 2
-        blocks = frame.select(
-            (middle * _BLOCKS / pl.col("size").sum()).over("author").cast(pl.Int64)
-        ).to_series()
+        blocks = frame.select((middle * _BLOCKS / pl.col("size").sum()).over("author").cast(pl.Int64)).to_series()
         blocks *= pl.Series(works[cut.classes[0] + 1] == 1).cast(pl.Int64)
         units, copies = (number_groups(pl.Series(numbers), blocks) for numbers in (cut.units, cut.copies))
         return replace(cut, units=units, copies=copies)
@@ -98,9 +94,7 @@ class Examples:
     def targets(self, method: Method, seed: int) -> Targets:
         weights = np.ones(len(self)) if method.published else unit_weights(self.units)
         class_counts = tuple(len(label.classes) for label in self.labels)
-        return Targets(
-            self.classes, class_counts, self.units, (weights / weights.mean()).astype(np.float32), seed
-        )
+        return Targets(self.classes, class_counts, self.units, (weights / weights.mean()).astype(np.float32), seed)
 
     def class_units(self, label: int) -> list[float]:
         """For each class, its units. A unit with rows in several classes is shared out among them."""
@@ -119,9 +113,7 @@ def read_labels(
         raise UsageError("Name at least one label: the column to learn, such as gender.")
     labels, values = [], []
     # The author comes first, since it decides the units.
-    for name in sorted(
-        {name.casefold(): name for name in names}.values(), key=lambda name: name.casefold() != AUTHOR
-    ):
+    for name in sorted({name.casefold(): name for name in names}.values(), key=lambda name: name.casefold() != AUTHOR):
         name = AUTHOR if name.casefold() == AUTHOR else name
         values.append(label_values(documents, name))
         label = make_label(name, values[-1], categorical=options.categorical)
@@ -142,18 +134,14 @@ def make_examples(
     classes = np.stack([label.encode(column) for label, column in zip(labels, values, strict=True)])
     if labels[0].name == AUTHOR:
         works = (
-            documents["title"]
-            if "title" in documents.columns
-            else pl.Series([None] * len(documents), dtype=pl.String)
+            documents["title"] if "title" in documents.columns else pl.Series([None] * len(documents), dtype=pl.String)
         )
         units = number_groups(values[0], works.cast(pl.String).replace("", None))
     else:
         units = number_groups(documents["author"])
     has_text = texts.sizes > 0
     if empty := int((~has_text).sum()):
-        warnings.warn(
-            f"Left out {empty:,} of {len(texts):,} rows, whose text is empty.", WhowroteWarning, stacklevel=2
-        )
+        warnings.warn(f"Left out {empty:,} of {len(texts):,} rows, whose text is empty.", WhowroteWarning, stacklevel=2)
     asked = [at for at, label in enumerate(labels) if label.name != REGISTER]
     for at in asked:
         if blank := int((classes[at, has_text] < 0).sum()):

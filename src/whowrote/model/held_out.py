@@ -54,15 +54,11 @@ class HeldOut:
     def join(cls, parts: Sequence["HeldOut"]) -> "HeldOut":
         scores = [np.concatenate(of_label) for of_label in zip(*(part.scores for part in parts), strict=True)]
         names = ("classes", "words", "units", "registers", "whole")
-        return cls(
-            scores, *(np.concatenate([getattr(part, name) for part in parts], axis=-1) for name in names)
-        )
+        return cls(scores, *(np.concatenate([getattr(part, name) for part in parts], axis=-1) for name in names))
 
     def state(self) -> State:
         state = {f"scores.{label}": scores.astype(np.float32) for label, scores in enumerate(self.scores)}
-        state |= {
-            name: getattr(self, name).astype(np.int32) for name in ("classes", "words", "units", "registers")
-        }
+        state |= {name: getattr(self, name).astype(np.int32) for name in ("classes", "words", "units", "registers")}
         return state | {"whole": self.whole}
 
     @classmethod
@@ -73,9 +69,7 @@ class HeldOut:
 
 def score_texts(fit: Fit, texts: Texts, passage_size: int | None) -> list[np.ndarray]:
     """For each label, each text's scores: the mean of its passages', or those of the whole without a size."""
-    passages, owners = (
-        (texts, np.arange(len(texts))) if passage_size is None else cut_passages(texts, passage_size)
-    )
+    passages, owners = (texts, np.arange(len(texts))) if passage_size is None else cut_passages(texts, passage_size)
     scores = fit.score(passages)
     if len(passages) == len(texts):
         return scores
@@ -93,21 +87,14 @@ class Trials:
     examples: Examples
     whole: np.ndarray
 
-    def score(
-        self, fit: Fit, rows: np.ndarray, passage_size: int | None, trained_on: Sequence[np.ndarray]
-    ) -> HeldOut:
+    def score(self, fit: Fit, rows: np.ndarray, passage_size: int | None, trained_on: Sequence[np.ndarray]) -> HeldOut:
         """Score some rows. `trained_on` has, for each label, the classes that the fit has seen."""
         chosen = self.examples.take(rows)
         classes = np.stack(
-            [
-                np.where(np.isin(own, seen), own, -1)
-                for own, seen in zip(chosen.classes, trained_on, strict=True)
-            ]
+            [np.where(np.isin(own, seen), own, -1) for own, seen in zip(chosen.classes, trained_on, strict=True)]
         )
         scores = score_texts(fit, chosen.texts, passage_size)
-        return HeldOut(
-            scores, classes, word_counts(chosen.texts), chosen.units, chosen.registers, self.whole[rows]
-        )
+        return HeldOut(scores, classes, word_counts(chosen.texts), chosen.units, chosen.registers, self.whole[rows])
 
 
 def choose_trials(pooled: Examples, seed: int) -> Trials:

@@ -41,16 +41,11 @@ class Label:
         """Each value's class; -1 for a blank, or for a class that the label lacks."""
         if self.numeric:
             numbers = as_numbers(values).to_numpy()
-            edges = [
-                (low[-1] + high[0]) / 2 for low, high in zip(self.quantiles, self.quantiles[1:], strict=False)
-            ]
+            edges = [(low[-1] + high[0]) / 2 for low, high in zip(self.quantiles, self.quantiles[1:], strict=False)]
             return np.where(np.isnan(numbers), -1, np.searchsorted(edges, numbers)).astype(np.int32)
         exact = {name: at for at, name in enumerate(self.classes)}
         folded = {class_key(name): at for name, at in exact.items()}
-        codes = {
-            value: exact.get(value, folded.get(class_key(value), -1))
-            for value in values.drop_nulls().unique()
-        }
+        codes = {value: exact.get(value, folded.get(class_key(value), -1)) for value in values.drop_nulls().unique()}
         return values.replace_strict(codes, default=-1, return_dtype=pl.Int32).to_numpy()
 
     def estimate(self, probabilities: np.ndarray, share: float) -> np.ndarray:
@@ -58,13 +53,9 @@ class Label:
         below = np.cumsum(probabilities, axis=1) - probabilities
         classes = (below <= share).sum(axis=1) - 1
         rows = np.arange(len(classes))
-        within = np.clip(
-            (share - below[rows, classes]) / np.maximum(probabilities[rows, classes], 1e-12), 0, 1 - 1e-9
-        )
+        within = np.clip((share - below[rows, classes]) / np.maximum(probabilities[rows, classes], 1e-12), 0, 1 - 1e-9)
         grid = np.array(self.quantiles)
-        return np.interp(
-            classes * grid.shape[1] + within * (grid.shape[1] - 1), np.arange(grid.size), grid.ravel()
-        )
+        return np.interp(classes * grid.shape[1] + within * (grid.shape[1] - 1), np.arange(grid.size), grid.ravel())
 
 
 def check_prior(prior: str | None) -> None:
@@ -83,11 +74,7 @@ def make_label(name: str, values: pl.Series, *, categorical: bool = False) -> La
     distinct = values.drop_nulls().unique().sort()
     numbers = as_numbers(distinct)
     could_be_numeric = not categorical and name != AUTHOR and not distinct.str.contains(r"^0\d").any()
-    if (
-        could_be_numeric
-        and numbers.count() > MOST_NUMERIC_CODES
-        and numbers.null_count() <= 0.2 * len(distinct)
-    ):
+    if could_be_numeric and numbers.count() > MOST_NUMERIC_CODES and numbers.null_count() <= 0.2 * len(distinct):
         if numbers.null_count():
             raise CorpusError(
                 f"The label {name!r} holds numbers, but also {distinct.filter(numbers.is_null())[0]!r}. "
@@ -121,9 +108,7 @@ def numeric_label(name: str, values: pl.Series) -> Label:
     for part in parts:
         first, last = np.searchsorted(part, part), np.searchsorted(part, part, "right")
         spread = part + step * ((np.arange(len(part)) - first + 0.5) / (last - first) - 0.5)
-        grids.append(
-            np.quantile(spread, np.linspace(0, 1, _QUANTILES)).clip(ordered[0], ordered[-1]).tolist()
-        )
+        grids.append(np.quantile(spread, np.linspace(0, 1, _QUANTILES)).clip(ordered[0], ordered[-1]).tolist())
     return Label(name, [f"{part[0]:.10g} to {part[-1]:.10g}" for part in parts], [], quantiles=grids)
 
 

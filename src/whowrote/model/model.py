@@ -69,9 +69,7 @@ class Model:
         try:
             return self.method.restore(self.fit_state)
         except (KeyError, IndexError, TypeError, ValueError) as error:
-            raise ModelError(
-                f"The model's arrays do not make a {self.method.name} model. Train it again."
-            ) from error
+            raise ModelError(f"The model's arrays do not make a {self.method.name} model. Train it again.") from error
 
     def label_index(self, name: str) -> int:
         names = [label.name for label in self.labels]
@@ -94,9 +92,7 @@ class Model:
     def judge(self, texts: Texts, words: np.ndarray, prior: str | None = None) -> Judgement:
         return self.judge_scores(score_texts(self.fit, self.masked(texts), self.passage_size), words, prior)
 
-    def judge_scores(
-        self, scores: list[np.ndarray], words: np.ndarray, prior: str | None = None
-    ) -> Judgement:
+    def judge_scores(self, scores: list[np.ndarray], words: np.ndarray, prior: str | None = None) -> Judgement:
         check_prior(prior)
         judged = Judgement(scores, [], np.ones((len(words), 1)), np.ones(len(words)))
         if self.registers:
@@ -105,12 +101,8 @@ class Model:
             registers = softmax(self.stack(-1, words, judged).log_odds(scores[-1]) + register_prior)
             knots, unlike, like = (self.typical_scores[row] for row in range(3))
             unlike, like = (np.interp(np.log(np.maximum(words, 1)), knots, level) for level in (unlike, like))
-            likeness = np.clip(
-                (best_register_score(scores[-1]) - unlike) / np.maximum(like - unlike, 1e-9), 0, 1
-            )
-            judged = Judgement(
-                scores, [], registers, UNTESTED_CONFIDENCE + (1 - UNTESTED_CONFIDENCE) * likeness
-            )
+            likeness = np.clip((best_register_score(scores[-1]) - unlike) / np.maximum(like - unlike, 1e-9), 0, 1)
+            judged = Judgement(scores, [], registers, UNTESTED_CONFIDENCE + (1 - UNTESTED_CONFIDENCE) * likeness)
         for at, label in enumerate(self.labels):
             chances = softmax(self.stack(at, words, judged).log_odds(scores[at]) + label.log_prior(prior))
             # So many units cannot show that the model errs less often than this.

@@ -37,10 +37,8 @@ def screen(texts: Texts, models: Sequence[Model], *, any_language: bool = False)
     tests = {
         EMPTY: texts.sizes == 0,
         TOO_SHORT: sample.words < LEAST_WORDS,
-        NOT_PROSE: (sample.sizes < _LEAST_DISTINCT_WORDS)
-        | (sample.numbers > _MOST_NUMBERS_FOR_A_WORD * sample.sizes),
-        REPEATED: (sample.distinct < _LEAST_DISTINCT_WORDS)
-        | (sample.sizes > _MOST_USES_OF_A_WORD * sample.distinct),
+        NOT_PROSE: (sample.sizes < _LEAST_DISTINCT_WORDS) | (sample.numbers > _MOST_NUMBERS_FOR_A_WORD * sample.sizes),
+        REPEATED: (sample.distinct < _LEAST_DISTINCT_WORDS) | (sample.sizes > _MOST_USES_OF_A_WORD * sample.distinct),
         FOREIGN: (best < 0) & (not any_language),
     }
     if models[0].method.published:
@@ -63,9 +61,7 @@ def judge_texts(
     texts: Texts, models: Sequence[Model], prior: str | None = None, *, any_language: bool = False
 ) -> Verdicts:
     screening = screen(texts, models, any_language=any_language)
-    rows = [
-        np.flatnonzero((screening.reasons == SCORED) & (screening.models == at)) for at in range(len(models))
-    ]
+    rows = [np.flatnonzero((screening.reasons == SCORED) & (screening.models == at)) for at in range(len(models))]
     judgements = [
         model.judge(texts.take(own), screening.words[own], prior) if len(own) else None
         for model, own in zip(models, rows, strict=True)

@@ -29,26 +29,20 @@ _SAMPLED_PASSAGE_BYTES = 4000
 _UNLIKE, _LIKE = 0.01, 0.08
 
 
-def train_model(
-    documents: pl.DataFrame, labels: Sequence[str], method: Method, options: TrainOptions
-) -> Model:
+def train_model(documents: pl.DataFrame, labels: Sequence[str], method: Method, options: TrainOptions) -> Model:
     """A model of the labels, from a table that `corpus.reader` gave."""
     found, values = read_labels(documents, labels, options)
     examples = make_examples(documents, found, values, placeholders=not method.published)
     model = fit_model(examples, method, options, name_language(examples.texts))
     blanks = {label.name: column.null_count() for label, column in zip(model.labels, values, strict=False)}
-    return replace(
-        model, card=model.card | {"data": describe_data(documents, examples), "blank_labels": blanks}
-    )
+    return replace(model, card=model.card | {"data": describe_data(documents, examples), "blank_labels": blanks})
 
 
 def fit_model(examples: Examples, method: Method, options: TrainOptions, language: str) -> Model:
     examples = examples.with_blocks()
     labels = count_class_units(examples)
     passage_size = method.passage_size(int(examples.texts.sizes.sum()))
-    familiarity = fit_familiarity(
-        examples.passages(_SAMPLED_PASSAGE_BYTES).texts, len(np.unique(examples.units))
-    )
+    familiarity = fit_familiarity(examples.passages(_SAMPLED_PASSAGE_BYTES).texts, len(np.unique(examples.units)))
     kept_words = frequent_keys(examples.texts, examples.units) if options.mask_topic else None
     if kept_words is not None:
         examples = replace(examples, texts=mask(examples.texts, kept_words))
@@ -67,9 +61,7 @@ def count_class_units(examples: Examples) -> list[Label]:
     return labels
 
 
-def fit_with_folds(
-    examples: Examples, method: Method, passage_size: int | None, seed: int
-) -> tuple[Fit, HeldOut]:
+def fit_with_folds(examples: Examples, method: Method, passage_size: int | None, seed: int) -> tuple[Fit, HeldOut]:
     """The fit to all the examples, and scores from fits that each lacked one fold."""
     pooled = examples.pooled()
     rows = (
@@ -90,9 +82,7 @@ def fit_with_folds(
         counts = method.count(rows.texts, rows.units)
         advance(2)
         every_row = np.ones(len(rows), np.bool_)
-        fits = method.fit_folds(
-            counts, rows.targets(method, seed), [*(masks[fold] for fold in usable), every_row]
-        )
+        fits = method.fit_folds(counts, rows.targets(method, seed), [*(masks[fold] for fold in usable), every_row])
         for fold in usable:
             seen = [np.unique(classes[masks[fold]]) for classes in rows.classes]
             parts.append(
@@ -118,8 +108,7 @@ def assemble_model(
     has_registers = labels[-1].name == REGISTER
     registers = len(labels[-1].classes) if has_registers else 1
     calibrators = [
-        fit_calibrator(held_out, at, 1 if label.name == REGISTER else registers)
-        for at, label in enumerate(labels)
+        fit_calibrator(held_out, at, 1 if label.name == REGISTER else registers) for at, label in enumerate(labels)
     ]
     for label, truth in zip(labels, held_out.classes, strict=True):
         if len(np.unique(truth[truth >= 0])) < 2 and not method.published:

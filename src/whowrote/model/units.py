@@ -12,9 +12,7 @@ def number_groups(*columns: pl.Series) -> np.ndarray:
     frame = pl.DataFrame({str(at): column for at, column in enumerate(columns)})
     row = pl.col("row")
     first = (
-        pl.when(pl.any_horizontal(pl.col(frame.columns).is_null()))
-        .then(row)
-        .otherwise(row.min().over(frame.columns))
+        pl.when(pl.any_horizontal(pl.col(frame.columns).is_null())).then(row).otherwise(row.min().over(frame.columns))
     )
     return frame.with_row_index("row").select(first.rank("dense") - 1).to_series().to_numpy().astype(np.int32)
 
@@ -30,11 +28,7 @@ def join_by_copies(units: np.ndarray, copies: np.ndarray, sizes: np.ndarray) -> 
 
     totals = np.bincount(units, sizes)
     shared = shared.group_by("unit", "copy").agg(pl.col("size").sum())
-    links = (
-        shared.with_columns(hub=pl.col("unit").min().over("copy"))
-        .group_by("unit", "hub")
-        .agg(pl.col("size").sum())
-    )
+    links = shared.with_columns(hub=pl.col("unit").min().over("copy")).group_by("unit", "hub").agg(pl.col("size").sum())
     unit, hub, size = (links[name].to_numpy() for name in ("unit", "hub", "size"))
     strong = (size >= _SHARE_THAT_JOINS * totals[unit]) & (unit != hub)
     graph = coo_matrix((np.ones(strong.sum()), (unit[strong], hub[strong])), (len(totals), len(totals)))

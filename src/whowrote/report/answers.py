@@ -48,9 +48,7 @@ def _label_line(row: dict[str, Any], label: Label) -> tuple[str, ...] | None:
 def narrow(answers: pl.DataFrame, models: Sequence[Model]) -> pl.DataFrame:
     """The columns that fit a terminal: without each class's probability, and with the joint profile."""
     labels = [label for model in models for label in model.labels]
-    answers = answers.drop(
-        {f"{label.name}_p_{name}" for label in labels for name in label.classes}, strict=False
-    )
+    answers = answers.drop({f"{label.name}_p_{name}" for label in labels for name in label.classes}, strict=False)
     if {"age_group_best", "gender_best"} <= set(answers.columns) and "profile" not in answers.columns:
         joint = pl.concat_str("age_group", "gender", separator=" ").alias("profile")
         return answers.select(pl.exclude("note"), joint, "note")

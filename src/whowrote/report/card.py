@@ -14,9 +14,7 @@ _MOST_CLASSES_LISTED = 30
 def card_text(model: Model) -> str:
     card = model.card
     settings = {name: value for name, value in asdict(model.method).items() if value not in (None, False)}
-    facts = [f"{name}={value}" for name, value in settings.items()] + ["topics masked"] * (
-        model.kept_words is not None
-    )
+    facts = [f"{name}={value}" for name, value in settings.items()] + ["topics masked"] * (model.kept_words is not None)
     parts = [
         f"Model, made by {printable(card['made_by'])}\n"
         + wrapped(", ".join([model.method.name, *facts]), "  Method:   ")
@@ -39,9 +37,7 @@ def card_text(model: Model) -> str:
 
 def accuracy_text(model: Model) -> str:
     figures = model.card["accuracy"]
-    names = list(
-        dict.fromkeys(name for line in figures for name in line if name != "register" or model.registers)
-    )
+    names = list(dict.fromkeys(name for line in figures for name in line if name != "register" or model.registers))
     if not figures:
         return "There were too few authors to measure accuracy."
     rows = ([line.get(name) for name in names] for line in figures)
@@ -52,8 +48,7 @@ def accuracy_text(model: Model) -> str:
 
 def _label_line(label: Label, card: dict) -> str:
     classes = [
-        f"{label.shown_as.get(name, name)} {units:,.0f}"
-        for name, units in zip(label.classes, label.units, strict=True)
+        f"{label.shown_as.get(name, name)} {units:,.0f}" for name, units in zip(label.classes, label.units, strict=True)
     ]
     if len(classes) > _MOST_CLASSES_LISTED:
         classes[_MOST_CLASSES_LISTED:] = [f"and {len(classes) - _MOST_CLASSES_LISTED:,} more"]

@@ -38,9 +38,7 @@ def _comparison(lines: list[dict[str, Any]]) -> str:
         if name in lines[0]
     ]
     order = [line["label"] for line in lines]
-    rows = (
-        [line[name] for name in names] for line in sorted(lines, key=lambda line: order.index(line["label"]))
-    )
+    rows = ([line[name] for name in names] for line in sorted(lines, key=lambda line: order.index(line["label"])))
     return columns([name.replace("accuracy_", "95% ").replace("_", " ") for name in names], rows)
 
 
@@ -84,21 +82,13 @@ def _label_text(evaluation: Evaluation, line: dict[str, Any]) -> str:
 
 def _confusion_text(confusion: pl.DataFrame, classes: list[str]) -> str:
     if len(classes) > _MOST_CLASSES_IN_MATRIX:
-        errors = confusion.filter(pl.col("truth") != pl.col("best")).sort(
-            "texts", descending=True, maintain_order=True
-        )
+        errors = confusion.filter(pl.col("truth") != pl.col("best")).sort("texts", descending=True, maintain_order=True)
         rows = errors.select("truth", "best", "texts").head(_CONFUSIONS_LISTED).rows()
-        return "  Confusion matrix: the commonest errors\n" + columns(
-            ("true class", "taken for", "texts"), rows
-        )
-    counts = {
-        (truth, best): texts for truth, best, texts in confusion.select("truth", "best", "texts").rows()
-    }
+        return "  Confusion matrix: the commonest errors\n" + columns(("true class", "taken for", "texts"), rows)
+    counts = {(truth, best): texts for truth, best, texts in confusion.select("truth", "best", "texts").rows()}
     letters = [chr(ord("a") + at) for at in range(len(classes))]
     rows = [
         (f"{letter} = {truth}", *(counts.get((truth, best), 0) for best in classes))
         for letter, truth in zip(letters, classes, strict=True)
     ]
-    return "  Confusion matrix: a row for each true class, a column for each answer\n" + columns(
-        ("", *letters), rows
-    )
+    return "  Confusion matrix: a row for each true class, a column for each answer\n" + columns(("", *letters), rows)

@@ -158,9 +158,7 @@ def _render(figure: Figure, target: Path | io.StringIO, kind: str) -> None:
     dpi = min(300 if kind == "png" else 200, (_MOST_PIXELS / (width * height)) ** 0.5, 60_000 / height)
     with _styled(), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        figure.savefig(
-            target, format=kind, dpi=dpi, bbox_inches="tight", pad_inches=0.08, metadata=_NO_DATES.get(kind)
-        )
+        figure.savefig(target, format=kind, dpi=dpi, bbox_inches="tight", pad_inches=0.08, metadata=_NO_DATES.get(kind))
     # An SVG holds the text itself, and its viewer finds a font.
     if kind != "svg" and any("missing from" in str(warning.message) for warning in caught):
         warnings.warn(

@@ -46,9 +46,7 @@ def draw(fit: MarkovFit, label_index: int, class_names: Sequence[str]) -> Figure
     with paper_figure(across * _PANEL_INCHES, down * (_PANEL_INCHES + 0.15) + 0.7) as figure:
         grid = figure.add_gridspec(down + 1, across, height_ratios=[1] * down + [0.035])
         first, *others = (figure.add_subplot(grid[divmod(at, across)]) for at in range(len(shown) + 1))
-        image = first.imshow(
-            matrix(pooled / totals), cmap="Greys", norm=PowerNorm(0.5, 0, 1), interpolation="none"
-        )
+        image = first.imshow(matrix(pooled / totals), cmap="Greys", norm=PowerNorm(0.5, 0, 1), interpolation="none")
         _label(first, "All classes", row_names, column_names)
         figure.colorbar(
             image, figure.add_subplot(grid[-1, 0]), orientation="horizontal", ticks=[0, 0.05, 0.25, 0.5, 1],
@@ -62,9 +60,7 @@ def draw(fit: MarkovFit, label_index: int, class_names: Sequence[str]) -> Figure
             label="Less or more often than in the other classes (z-score)",
         )  # fmt: skip
         if len(shown) < len(class_names):
-            figure.suptitle(
-                f"The {len(shown)} of {len(class_names):,} classes with the most text", x=0.01, ha="left"
-            )
+            figure.suptitle(f"The {len(shown)} of {len(class_names):,} classes with the most text", x=0.01, ha="left")
     return figure
 
 

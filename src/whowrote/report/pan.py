@@ -42,9 +42,7 @@ def write_pan(frames: pl.DataFrame | Iterable[pl.DataFrame], folder: str | os.Pa
         draft.mkdir()
         for answer in answers.iter_rows(named=True):
             attributes = "".join(
-                f" {name}={quoteattr(_NOT_XML.sub('', value))}"
-                for name, value in answer.items()
-                if value is not None
+                f" {name}={quoteattr(_NOT_XML.sub('', value))}" for name, value in answer.items() if value is not None
             )
             with (draft / answer_name(answer["id"])).open("x", encoding="utf-8") as file:
                 file.write(f"<author{attributes}/>\n")
@@ -76,6 +74,6 @@ def _answers(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
     answers = pl.concat(parts, how="diagonal")
     answer = pl.exclude("id", "lang")
     usual = answer.drop_nulls().mode().min()
-    return answers.with_columns(
-        pl.col("lang").fill_null(pl.col("lang").drop_nulls().mode().min())
-    ).with_columns(answer.fill_null(usual.over("lang")).fill_null(usual))
+    return answers.with_columns(pl.col("lang").fill_null(pl.col("lang").drop_nulls().mode().min())).with_columns(
+        answer.fill_null(usual.over("lang")).fill_null(usual)
+    )

@@ -26,9 +26,7 @@ _NUMBER = r"^-[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?$"
 def check_table_path(path: str | os.PathLike[str] | None) -> None:
     """Refuse, before the work, a file name whose extension is no table format."""
     if path is not None and Path(path).suffix.lower() not in TABLE_SUFFIXES:
-        raise UsageError(
-            f"Cannot tell a table format from {path}. End the name in {', '.join(TABLE_SUFFIXES)}."
-        )
+        raise UsageError(f"Cannot tell a table format from {path}. End the name in {', '.join(TABLE_SUFFIXES)}.")
 
 
 def write_table(
@@ -63,12 +61,8 @@ def _even_batches(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
             names = frame.columns
         elif frame.columns != names:
             if extra := [name for name in frame.columns if name not in names]:
-                raise WhowroteError(
-                    f"The column {extra[0]!r} is in only some of the input. Give those apart."
-                )
-            frame = frame.select(
-                pl.col(name) if name in frame else pl.lit(None).alias(name) for name in names
-            )
+                raise WhowroteError(f"The column {extra[0]!r} is in only some of the input. Give those apart.")
+            frame = frame.select(pl.col(name) if name in frame else pl.lit(None).alias(name) for name in names)
         yield from frame.iter_slices(_SLICE_ROWS) if frame.height else [frame]
 
 
@@ -99,29 +93,21 @@ def _defused(column: pl.Series) -> pl.Series:
     risky = column.str.contains(_FORMULA)
     if not risky.any():
         return column
-    return (
-        ("'" + column)
-        .zip_with((risky & ~column.str.contains(_NUMBER)).fill_null(False), column)
-        .alias(column.name)
-    )
+    return ("'" + column).zip_with((risky & ~column.str.contains(_NUMBER)).fill_null(False), column).alias(column.name)
 
 
 def _delimited(batches: Iterable[pl.DataFrame], separator: str = ",") -> Iterator[str]:
     for number, frame in enumerate(map(_flat, batches)):
         if number == 0:
             header = _defused(pl.Series(frame.columns, dtype=pl.String))
-            yield pl.DataFrame([header.to_list()], orient="row").write_csv(
-                include_header=False, separator=separator
-            )
+            yield pl.DataFrame([header.to_list()], orient="row").write_csv(include_header=False, separator=separator)
         frame = frame.with_columns(_defused(column) for column in frame if column.dtype == pl.String)
         yield frame.write_csv(include_header=False, separator=separator)
 
 
 def _json_lines(batches: Iterable[pl.DataFrame]) -> Iterator[str]:
     for frame in batches:
-        yield frame.with_columns(
-            flattened(c) for c in frame if c.dtype in (pl.Binary, pl.Object)
-        ).write_ndjson()
+        yield frame.with_columns(flattened(c) for c in frame if c.dtype in (pl.Binary, pl.Object)).write_ndjson()
 
 
 def _json_list(batches: Iterable[pl.DataFrame]) -> Iterator[str]:
@@ -134,9 +120,7 @@ def _json_list(batches: Iterable[pl.DataFrame]) -> Iterator[str]:
 def _shown(column: pl.Series) -> pl.Series:
     if column.dtype.is_float():
         rounded = column.cast(pl.Float64).round(3)
-        return (
-            rounded.cast(pl.Decimal(38, 3), strict=False).cast(pl.String).fill_null(rounded.cast(pl.String))
-        )
+        return rounded.cast(pl.Decimal(38, 3), strict=False).cast(pl.String).fill_null(rounded.cast(pl.String))
     cells = column.cast(pl.String)
     if cells.str.contains(UNSAFE_PATTERN).any():
         return pl.Series(column.name, [cell and printable(cell) for cell in cells], pl.String)
@@ -191,9 +175,7 @@ def _write_workbook(batches: Iterable[pl.DataFrame], path: Path) -> None:
     import xlsxwriter
 
     with tempfile.TemporaryDirectory(prefix=".whowrote-", dir=path.parent) as folder:
-        book = xlsxwriter.Workbook(
-            path, {"constant_memory": True, "nan_inf_to_errors": True, "tmpdir": folder}
-        )
+        book = xlsxwriter.Workbook(path, {"constant_memory": True, "nan_inf_to_errors": True, "tmpdir": folder})
         try:
             _fill_sheet(book.add_worksheet(), batches, book.add_format({"bold": True}))
         finally:
@@ -209,11 +191,7 @@ def _fill_sheet(sheet: Any, batches: Iterable[pl.DataFrame], bold: object) -> No
     sheet.freeze_panes(1, 0)
     for frame in map(_flat, batches):
         longest = max(
-            (
-                c.str.len_chars().to_numpy().max(initial=0)
-                for c in frame.fill_null("")
-                if c.dtype == pl.String
-            ),
+            (c.str.len_chars().to_numpy().max(initial=0) for c in frame.fill_null("") if c.dtype == pl.String),
             default=0,
         )
         if row + frame.height > SHEET_ROWS or frame.width > SHEET_COLUMNS or longest > CELL_CHARACTERS:

@@ -9,9 +9,7 @@ from whowrote.report.text import bar, percent, wrapped
 def ratio_in_words(log10_lr: float) -> str:
     times = f"{float(f'{10 ** abs(log10_lr):.2g}'):g}"
     if times == "1":
-        return (
-            "This style is about as likely from the known author as from someone like the reference authors."
-        )
+        return "This style is about as likely from the known author as from someone like the reference authors."
     sides = ["the known author wrote the text", "someone like the reference authors did"]
     if log10_lr < 0:
         sides = ["someone like the reference authors wrote the text", "the known author did"]

@@ -33,13 +33,9 @@ def check_output(output: str | os.PathLike[str] | None, inputs: Iterable[object]
         return
     target = Path(output).resolve()
     if not target.parent.is_dir():
-        raise UsageError(
-            f"Cannot write {output}: the folder {target.parent} does not exist. Create it first."
-        )
+        raise UsageError(f"Cannot write {output}: the folder {target.parent} does not exist. Create it first.")
     for source in inputs:
         if isinstance(source, str | os.PathLike) and target.exists() and Path(source).exists():
             place = Path(source).resolve()
             if target.samefile(place) or place in target.parents:
-                raise UsageError(
-                    f"{output} is part of the input {source}. Choose another name for the output."
-                )
+                raise UsageError(f"{output} is part of the input {source}. Choose another name for the output.")

@@ -37,9 +37,7 @@ def answer_table(
 ) -> pl.DataFrame:
     """The result columns but `id`. They cover the labels and classes of `columns_of`, or else of the models."""
     screening, count = verdicts.screening, len(verdicts.screening.words)
-    in_language = (screening.reasons == SCORED) | (
-        (screening.reasons != FOREIGN) & (screening.familiarity > 0.5)
-    )
+    in_language = (screening.reasons == SCORED) | ((screening.reasons != FOREIGN) & (screening.familiarity > 0.5))
     columns = [
         pl.Series("words", screening.words),
         _names("language", [model.language for model in models], np.where(in_language, screening.models, -1)),
@@ -83,9 +81,7 @@ class _LabelAnswers:
         self.best, self.gap_codes = np.full(count, -1), np.zeros(count, np.int64)
         self.best_chance = np.full(count, np.nan)
         self.chances = np.full((3 if self.numeric else len(self.classes), count), np.nan)
-        self.scores, self.ranks = (
-            np.full((len(self.classes) * options.scores, count), np.nan) for _ in range(2)
-        )
+        self.scores, self.ranks = (np.full((len(self.classes) * options.scores, count), np.nan) for _ in range(2))
 
     @property
     def gaps(self) -> tuple[np.ndarray, list[str]]:
@@ -117,9 +113,7 @@ class _LabelAnswers:
             # Several views have no one raw score, so theirs is the stacked one.
             raw = scores[:, 0] if scores.shape[1] == 1 else np.log(chances).round(_DECIMALS)
             self.scores[np.ix_(places, rows)] = model.fit.score_sign * raw.T
-            self.ranks[np.ix_(places, rows)] = (
-                np.argsort(np.argsort(-raw, axis=1, kind="stable"), axis=1).T + 1
-            )
+            self.ranks[np.ix_(places, rows)] = np.argsort(np.argsort(-raw, axis=1, kind="stable"), axis=1).T + 1
 
     def columns(self) -> list[pl.Series]:
         if self.numeric:
@@ -142,9 +136,7 @@ class _LabelAnswers:
             for name, values in zip(self.classes, self.scores, strict=False)
         ]
         ranks = zip(self.classes, self.ranks, strict=False)
-        return columns + [
-            _numbers(f"{self.name}_rank_{name}", values).cast(pl.Int64) for name, values in ranks
-        ]
+        return columns + [_numbers(f"{self.name}_rank_{name}", values).cast(pl.Int64) for name, values in ranks]
 
 
 def _notes(reasons: np.ndarray, gaps: dict[str, tuple[np.ndarray, list[str]]]) -> pl.Series:
@@ -155,9 +147,7 @@ def _notes(reasons: np.ndarray, gaps: dict[str, tuple[np.ndarray, list[str]]]) -
     for row in np.unique(kinds, return_index=True)[1]:
         weak = [name for name, (codes, _) in gaps.items() if codes[row] == 1]
         parts = [WEAK_EVIDENCE + (f" for {', '.join(weak)}" if len(gaps) > 1 else "")] if weak else []
-        refused = {
-            name: withheld[codes[row] - 2] for name, (codes, withheld) in gaps.items() if codes[row] > 1
-        }
+        refused = {name: withheld[codes[row] - 2] for name, (codes, withheld) in gaps.items() if codes[row] > 1}
         parts += [f"no {' or '.join(refused)} from {max(refused.values())}"] if refused else []
         notes.append(NOTES[reasons[row]] or "; ".join(parts) or None)
     return _names("note", notes, kinds)

@@ -125,9 +125,7 @@ class _Languages:
         return {str(codes[at]): float(counts[at] / len(sample)) for at in np.argsort(-counts, kind="stable")}
 
     def main(self, rows: pl.DataFrame) -> str | None:
-        return next(
-            (code for code, share in self.shares(rows, _SAMPLE_OF_CLASS).items() if share > 0.6), None
-        )
+        return next((code for code, share in self.shares(rows, _SAMPLE_OF_CLASS).items() if share > 0.6), None)
 
 
 def language_of(texts: Texts, row: int) -> str:
@@ -150,9 +148,7 @@ def _class_table(label: str, rows: pl.DataFrame, languages: _Languages) -> pl.Da
         .sort("documents", "value", descending=[True, False])
     )
     slim = rows.select("value", "row", "words")
-    named = [
-        languages.main(slim.filter(slim["value"] == value)) for value in table["value"][:_SAMPLED_CLASSES]
-    ]
+    named = [languages.main(slim.filter(slim["value"] == value)) for value in table["value"][:_SAMPLED_CLASSES]]
     return table.select(
         pl.lit(label).alias("label"),
         pl.col("value").alias("class"),

@@ -35,9 +35,7 @@ class Finding(NamedTuple):
     examples: str
 
 
-def _finding(
-    kind: str, label: str | None, number: int, message: str, examples: Iterable[object]
-) -> Iterator[Finding]:
+def _finding(kind: str, label: str | None, number: int, message: str, examples: Iterable[object]) -> Iterator[Finding]:
     """Nothing, if the number is 0."""
     if number:
         yield Finding(kind, label, number, message, "; ".join(map(str, islice(examples, _EXAMPLES))))
@@ -62,9 +60,7 @@ def _copied(rows: pl.DataFrame) -> pl.DataFrame:
 
 def _pairs(rows: pl.DataFrame, differing: str) -> Iterator[str]:
     """For each group of copies, two rows that differ in a column."""
-    first = rows.filter(
-        pl.col("copy").is_in(rows["copy"].unique(maintain_order=True).head(_EXAMPLES).implode())
-    )
+    first = rows.filter(pl.col("copy").is_in(rows["copy"].unique(maintain_order=True).head(_EXAMPLES).implode()))
     for _, group in first.group_by("copy", maintain_order=True):
         yield " = ".join(group.unique(differing, keep="first", maintain_order=True)[ID].head(2))
 
@@ -76,9 +72,7 @@ def copies(rows: pl.DataFrame) -> Iterator[Finding]:
     message = "Texts that stand, the same or nearly, under another author too. Find out whose they are."
     yield from _finding("duplicate_across_authors", None, across.height, message, _pairs(across, AUTHOR))
     message = "Texts that repeat an earlier one, exactly or nearly. They stay in one fold, but count twice."
-    yield from _finding(
-        "duplicate", None, within.height - within["copy"].n_unique(), message, _pairs(within, "row")
-    )
+    yield from _finding("duplicate", None, within.height - within["copy"].n_unique(), message, _pairs(within, "row"))
 
 
 def overlap(rows: pl.DataFrame, same_authors_expected: bool) -> Iterator[Finding]:
@@ -108,35 +102,25 @@ def names_in_texts(rows: pl.DataFrame) -> Iterator[Finding]:
     """The whole name anywhere, or a part of it (`Bronte` of `ABronte`) in a text's first or last lines."""
     name = pl.col(AUTHOR)
     parts = name.str.extract_all(r"\p{Lu}\p{Ll}{3,}|\b\p{Ll}{4,}|\p{Lu}{4,}\b")
-    parts = (
-        pl.when(name.str.contains(r"\d")).then(pl.concat_list(name)).otherwise(pl.concat_list(name, parts))
-    )
-    named = rows.select(ID, TEXT, AUTHOR, "row").filter(
-        name.str.contains(r"\p{L}") & (name.str.len_bytes() >= 4)
-    )
+    parts = pl.when(name.str.contains(r"\d")).then(pl.concat_list(name)).otherwise(pl.concat_list(name, parts))
+    named = rows.select(ID, TEXT, AUTHOR, "row").filter(name.str.contains(r"\p{L}") & (name.str.len_bytes() >= 4))
     named = named.with_columns(part=parts.list.unique(maintain_order=True)).explode("part")
     ends = pl.col(TEXT).str.head(_BYLINE) + " " + pl.col(TEXT).str.tail(_BYLINE)
     named = named.with_columns(pl.when(pl.col("part") == name).then(TEXT).otherwise(ends))
     part = pl.col("part")
     forms = (part, part.str.to_uppercase(), part.str.head(1).str.to_uppercase() + part.str.slice(1))
     likely = named.filter(pl.any_horizontal(pl.col(TEXT).str.contains(form, literal=True) for form in forms))
-    found = {
-        row: f"{id_} ({part})" for id_, text, _, row, part in likely.iter_rows() if _holds_name(text, part)
-    }
+    found = {row: f"{id_} ({part})" for id_, text, _, row, part in likely.iter_rows() if _holds_name(text, part)}
     message = "Texts that hold their author's name. Cut bylines and signatures, or use --mask-topic."
     yield from _finding("author_in_text", None, len(found), message, found.values())
 
 
 def blanks_and_new_classes(label: str, rows: pl.DataFrame) -> Iterator[Finding]:
     blank = rows[ID].filter(rows["value"].is_null())
-    yield from _finding(
-        "blank_label", label, len(blank), f"Rows with no {label}. They are left out for it.", blank
-    )
+    yield from _finding("blank_label", label, len(blank), f"Rows with no {label}. They are left out for it.", blank)
     test, known = rows["value"].filter(rows["test"]), rows["value"].filter(~rows["test"]).unique()
     new = sorted(set(test.drop_nulls().unique()) - set(known))
-    yield from _finding(
-        "class_only_in_test", label, len(new), f"Classes of {label} that only the test has.", new
-    )
+    yield from _finding("class_only_in_test", label, len(new), f"Classes of {label} that only the test has.", new)
 
 
 def _look_alike(one: str, other: str) -> bool:
@@ -149,9 +133,7 @@ def _look_alike(one: str, other: str) -> bool:
 def of_classes(label: str, classes: pl.DataFrame) -> Iterator[Finding]:
     names = classes["class"]
     if len(names) == 1:
-        yield from _finding(
-            "one_class", label, 1, f"There is one class of {label}, and training needs two.", names
-        )
+        yield from _finding("one_class", label, 1, f"There is one class of {label}, and training needs two.", names)
     if len(names) < 2:
         return
     if label.casefold() != AUTHOR:
@@ -188,9 +170,7 @@ def of_classes(label: str, classes: pl.DataFrame) -> Iterator[Finding]:
 
 def of_trait(label: str, rows: pl.DataFrame, classes: pl.DataFrame) -> Iterator[Finding]:
     few = classes.filter(pl.col("authors") < LEAST_AUTHORS)
-    message = (
-        f"Classes of {label} with under {LEAST_AUTHORS} authors. A model learns those people, not the class."
-    )
+    message = f"Classes of {label} with under {LEAST_AUTHORS} authors. A model learns those people, not the class."
     yield from _finding(
         "few_authors",
         label,
@@ -202,9 +182,7 @@ def of_trait(label: str, rows: pl.DataFrame, classes: pl.DataFrame) -> Iterator[
     stated = rows.select(AUTHOR, "value").drop_nulls().unique(maintain_order=True)
     torn = stated.filter(pl.col(AUTHOR).is_duplicated()).group_by(AUTHOR, maintain_order=True).agg("value")
     examples = (f"{author}: {', '.join(values[:4])}" for author, values in torn.iter_rows())
-    yield from _finding(
-        "conflicting_labels", label, torn.height, f"Authors with more than one {label}.", examples
-    )
+    yield from _finding("conflicting_labels", label, torn.height, f"Authors with more than one {label}.", examples)
 
     split = _copied(rows).filter(pl.col("value").n_unique().over("copy") > 1)
     message = f"Texts that stand, the same or nearly, under more than one {label}."
@@ -228,7 +206,5 @@ def _label_in_texts(label: str, rows: pl.DataFrame, classes: pl.Series) -> Itera
             if share >= 3 * elsewhere:
                 number += int(hits.sum())
                 examples.append(f"{name}: in {share:.0%} of its texts and {elsewhere:.0%} of the others")
-    message = (
-        f"Texts that name their own {label}. Cut it out if it is a header or a tag, or use --mask-topic."
-    )
+    message = f"Texts that name their own {label}. Cut it out if it is a header or a tag, or use --mask-topic."
     yield from _finding("label_in_text", label, number, message, examples)

@@ -30,9 +30,7 @@ CUTS = (25, 150)
 class SplitOptions:
     """How the corpus is divided."""
 
-    folds: int | None = setting(
-        None, f"Cross-validate in this many folds of authors (by default {DEFAULT_FOLDS})."
-    )
+    folds: int | None = setting(None, f"Cross-validate in this many folds of authors (by default {DEFAULT_FOLDS}).")
     split: float | None = setting(None, "Train on this percentage of the authors, and test on the rest.")
     by_author: bool = setting(False, "Test on each author's texts pooled, not on each text.")
 
@@ -58,15 +56,11 @@ def evaluate_methods(
         for method in methods:
             examples = shared
             if method.published:
-                examples = replace(
-                    shared, texts=clean(documents["text"].gather(shared.origins), placeholders=False)
-                )
+                examples = replace(shared, texts=clean(documents["text"].gather(shared.origins), placeholders=False))
             if not test_rows:
                 examples = examples.with_blocks()
             tests = (
-                [examples.origins >= first_test]
-                if test_rows
-                else list(_test_masks(examples, splitting, training.seed))
+                [examples.origins >= first_test] if test_rows else list(_test_masks(examples, splitting, training.seed))
             )
             for is_test in tests:
                 learned = _without_overlap(examples, is_test, warn=bool(test_rows))
@@ -93,18 +87,14 @@ def _test_masks(examples: Examples, options: SplitOptions, seed: int) -> Iterato
 
 def _without_overlap(examples: Examples, is_test: np.ndarray, *, warn: bool) -> Examples:
     """The training side, less every row whose unit or text is also on the test side."""
-    overlaps = np.isin(examples.units, examples.units[is_test]) | np.isin(
-        examples.copies, examples.copies[is_test]
-    )
+    overlaps = np.isin(examples.units, examples.units[is_test]) | np.isin(examples.copies, examples.copies[is_test])
     if not is_test.any() or overlaps.all():
         raise CorpusError(
             "Nothing is left to train or to test on once each author and text is kept to one side. "
             "Add authors, or check that the two corpora do not use the same author ids."
         )
     if warn and (dropped := int((overlaps & ~is_test).sum())):
-        message = (
-            f"Left {dropped:,} rows out of training, since their author or text is also in the test corpus."
-        )
+        message = f"Left {dropped:,} rows out of training, since their author or text is also in the test corpus."
         warnings.warn(message, WhowroteWarning, stacklevel=2)
     return examples.take(~overlaps)
 
@@ -125,11 +115,7 @@ def _predict(
 ) -> Iterator[Outcomes]:
     words = word_counts(tested.texts)
     for cut in (None, *CUTS):
-        part = (
-            tested
-            if cut is None
-            else tested.take(words > cut, first_words(tested.texts.take(words > cut), cut))
-        )
+        part = tested if cut is None else tested.take(words > cut, first_words(tested.texts.take(words > cut), cut))
         if not len(part):
             continue
         verdicts = judge_texts(part.texts, [model], options.prior)
@@ -155,9 +141,7 @@ def _predict(
                 if judged:
                     chances[rows] = judged.probabilities[at]
                 names = pl.Series(label.classes)
-                evened = (
-                    np.nan_to_num(chances) * np.sign(label.units) / np.exp(label.log_prior(options.prior))
-                )
+                evened = np.nan_to_num(chances) * np.sign(label.units) / np.exp(label.log_prior(options.prior))
                 table |= {
                     "truth": names.gather(np.maximum(part.classes[at], 0)),
                     "best": answers[f"{label.name}_best"],

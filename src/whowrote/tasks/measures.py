@@ -35,9 +35,7 @@ class Evaluation:
     by_length: pl.DataFrame  # the same figures with the texts cut to `cut` words (null: whole)
     per_class: pl.DataFrame
     confusion: pl.DataFrame  # truth, best, texts
-    predictions: (
-        pl.DataFrame
-    )  # a row for each text, label and cut; a numeric label has value, estimate, low, high
+    predictions: pl.DataFrame  # a row for each text, label and cut; a numeric label has value, estimate, low, high
 
 
 def summarise(outcomes: Sequence[Outcomes], scheme: str) -> Evaluation:
@@ -53,10 +51,7 @@ def summarise(outcomes: Sequence[Outcomes], scheme: str) -> Evaluation:
             table = table.rename({"truth": "value", "best": "estimate"})
         tables.append(
             table.select(
-                *(
-                    pl.lit(value, pl.Int64 if key == "cut" else pl.String).alias(key)
-                    for key, value in where.items()
-                ),
+                *(pl.lit(value, pl.Int64 if key == "cut" else pl.String).alias(key) for key, value in where.items()),
                 pl.all(),
             )
         )
@@ -71,26 +66,18 @@ def summarise(outcomes: Sequence[Outcomes], scheme: str) -> Evaluation:
         if cut is None and not label.numeric:
             chances = np.concatenate([part.probabilities for part in parts])[scored.to_numpy()]
             per_class += [
-                {"method": method, "label": name} | line
-                for line in _class_lines(label, table.filter(scored), chances)
+                {"method": method, "label": name} | line for line in _class_lines(label, table.filter(scored), chances)
             ]
             _warn_of_unseen_classes(parts)
     predictions = pl.concat(tables, how="diagonal").with_columns(
-        pl.col(name)
-        if any(name in table.columns for table in tables)
-        else pl.lit(None, pl.String).alias(name)
+        pl.col(name) if any(name in table.columns for table in tables) else pl.lit(None, pl.String).alias(name)
         for name in ("truth", "best")
     )
     whole = predictions.filter(pl.col("cut").is_null() & pl.col("truth").is_not_null())
     by_length = pl.DataFrame(
         [*lines, *_joint_lines(whole)], infer_schema_length=None, schema_overrides={"cut": pl.Int64}
     )
-    confusion = (
-        whole.drop_nulls("best")
-        .group_by("method", "label", "truth", "best")
-        .agg(texts=pl.len())
-        .sort(pl.all())
-    )
+    confusion = whole.drop_nulls("best").group_by("method", "label", "truth", "best").agg(texts=pl.len()).sort(pl.all())
     return Evaluation(
         scheme, by_length.filter(pl.col("cut").is_null()).drop("cut"), by_length.filter(pl.col("label") != JOINT),
         pl.DataFrame(per_class, infer_schema_length=None), confusion, predictions.drop("start"),
@@ -111,9 +98,7 @@ def _class_figures(table: pl.DataFrame) -> dict[str, Any]:
     scored = table.drop_nulls("best")
     right, truth = scored["best"] == scored["truth"], scored["truth"].rank("dense").to_numpy()
     return _accuracy_figures(table) | {
-        "balanced_accuracy": balanced_accuracy(
-            truth, (scored["best_at_equal_prior"] == scored["truth"]).to_numpy()
-        ),
+        "balanced_accuracy": balanced_accuracy(truth, (scored["best_at_equal_prior"] == scored["truth"]).to_numpy()),
         "calibration_error": calibration_error(scored["probability"].to_numpy(), right.to_numpy()),
         "answered": table["answered"].mean(),
         "answered_accuracy": right.filter(scored["answered"]).mean(),
@@ -169,7 +154,5 @@ def _warn_of_unseen_classes(parts: Sequence[Outcomes]) -> None:
     }  # fmt: skip
     if unseen:
         names = ", ".join(map(repr, sorted(unseen)[:10]))
-        message = (
-            f"Training never saw {names} for {parts[0].label.name!r}, so such test texts count as wrong."
-        )
+        message = f"Training never saw {names} for {parts[0].label.name!r}, so such test texts count as wrong."
         warnings.warn(message, WhowroteWarning, stacklevel=2)

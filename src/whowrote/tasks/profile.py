@@ -22,9 +22,7 @@ def profile_documents(
     asked = [model for model in models if len(models) == 1 or language in (None, model.language)]
     # A row costs something even when its text is short, and more with many classes.
     row_bytes = _ROW_BYTES + 10 * sum(len(label.classes) for label in asked[0].labels)
-    pieces = batch_slices(
-        documents["text"].str.len_bytes().to_numpy().astype(np.int64) + row_bytes, _PIECE_BYTES
-    )
+    pieces = batch_slices(documents["text"].str.len_bytes().to_numpy().astype(np.int64) + row_bytes, _PIECE_BYTES)
 
     def profile_piece(rows: slice) -> pl.DataFrame:
         verdicts = judge_texts(
@@ -39,8 +37,6 @@ def profile_documents(
         )
     # A kept column with the name of a result, such as the true gender, must not replace it.
     kept = [
-        documents[name].alias(f"{name}_input" if name in answers.columns else name)
-        for name in keep
-        if name != "id"
+        documents[name].alias(f"{name}_input" if name in answers.columns else name) for name in keep if name != "id"
     ]
     return pl.DataFrame([documents["id"], *kept, *answers.get_columns()])

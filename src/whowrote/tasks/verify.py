@@ -103,9 +103,7 @@ def _works_of(reference: pl.DataFrame, seed: int) -> tuple[Texts, np.ndarray]:
     table = (
         reference.select("text", author=author, title=title, row=row)
         .filter(pl.col("text").str.len_bytes() > 0)
-        .with_columns(
-            work=pl.when(title.is_null()).then("row").otherwise(pl.min("row").over("author", "title"))
-        )
+        .with_columns(work=pl.when(title.is_null()).then("row").otherwise(pl.min("row").over("author", "title")))
         .with_columns(author=pl.when(author.is_null()).then("work").otherwise(pl.min("row").over("author")))
     )
     writers = table.group_by("author", maintain_order=True).agg(
@@ -155,9 +153,7 @@ def _answer(
         elif finding and finding.trust < _NOTED_TRUST:
             note = "support lowered: both texts are unlike the reference"
         sentences = _sentences(work.texts.raw(row), coded[row]) if explain and finding else []
-        answers.append(
-            Answer(question.id, coded[row].words, joined[rows].words, len(rows), finding, note, sentences)
-        )
+        answers.append(Answer(question.id, coded[row].words, joined[rows].words, len(rows), finding, note, sentences))
     return answers
 
 

@@ -29,12 +29,8 @@ def fingerprints(texts: Texts) -> pl.DataFrame:
             runs += keys[step : step + count]
             runs *= np.uint64(0x9E3779B97F4A7C15)
         kept = np.flatnonzero(runs >> np.uint64(64 - _SAMPLE_BITS) == 0)
-        first, last = (
-            np.searchsorted(offsets, words[at], side="right") for at in (kept, kept + RUN_WORDS - 1)
-        )
-        return (
-            pl.DataFrame({"run": runs[kept], "text": first - 1 + rows.start}).filter(first == last).unique()
-        )
+        first, last = (np.searchsorted(offsets, words[at], side="right") for at in (kept, kept + RUN_WORDS - 1))
+        return pl.DataFrame({"run": runs[kept], "text": first - 1 + rows.start}).filter(first == last).unique()
 
     return pl.concat(thread_map(of_batch, texts.batches())).with_columns(runs=pl.len().over("text"))
 

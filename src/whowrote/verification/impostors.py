@@ -67,9 +67,7 @@ class Profiles:
     shrinks: np.ndarray  # (texts, views): the factors that made it so
 
     def z_scores(self, features: np.ndarray) -> np.ndarray:
-        return (
-            self.vectors[:, features] / self.shrinks[:, np.searchsorted(_EDGES[1:], features, side="right")]
-        )
+        return self.vectors[:, features] / self.shrinks[:, np.searchsorted(_EDGES[1:], features, side="right")]
 
 
 class Lineup:
@@ -94,9 +92,7 @@ class Lineup:
         self.present = _random_halves(random, len(sizes))
 
     def profiles(self, texts: Sequence[np.ndarray]) -> Profiles:
-        return _normalise(
-            (np.stack([_rates(self.features(text)) for text in texts]) - self.means) * self.scales
-        )
+        return _normalise((np.stack([_rates(self.features(text)) for text in texts]) - self.means) * self.scales)
 
     def standing(self, knowns: Profiles, text: np.ndarray) -> Standing:
         questioned = self.profiles([text])
@@ -116,13 +112,9 @@ class Lineup:
         in_round = self.present / self.present.sum(axis=1, keepdims=True)
         impostor_weights = np.einsum("r,rb,rp->pb", round_weights, self.blocks, in_round).astype(np.float32)
         usual = np.einsum("pb,pfb->fb", impostor_weights, self.vectors.reshape(len(self.vectors), -1, LANES))
-        own = knowns.vectors.mean(axis=0).reshape(-1, LANES) * np.einsum(
-            "r,rb->b", round_weights, self.blocks
-        )
+        own = knowns.vectors.mean(axis=0).reshape(-1, LANES) * np.einsum("r,rb->b", round_weights, self.blocks)
         weights = (own - usual).ravel() * self.scales * np.repeat(questioned.shrinks[0], FEATURES)
-        expected = (weights * self.means).sum() + self._unearned(
-            knowns, questioned
-        ).mean() * round_weights.sum()
+        expected = (weights * self.means).sum() + self._unearned(knowns, questioned).mean() * round_weights.sum()
         return np.append(weights, 0)[self.features(text)].sum(axis=0) - expected
 
     def _unearned(self, knowns: Profiles, questioned: Profiles) -> np.ndarray:
@@ -187,9 +179,7 @@ def _error_of_means(deviations: np.ndarray, shares: np.ndarray, authors: np.ndar
     firsts = np.flatnonzero(np.diff(authors, prepend=-1))
     by_author = [
         np.einsum("p,pf->f", own_shares, own)
-        for own_shares, own in zip(
-            np.split(shares, firsts[1:]), np.split(deviations, firsts[1:]), strict=True
-        )
+        for own_shares, own in zip(np.split(shares, firsts[1:]), np.split(deviations, firsts[1:]), strict=True)
     ]
     concentration = (np.add.reduceat(shares, firsts) ** 2).sum()
     return _squared_lengths(np.stack(by_author)).sum(axis=0) / max(1 - concentration, 0.1)

@@ -19,9 +19,7 @@ _GRAM, _COUNT, _TOTAL, _KINDS = range(4)
 _ROOT = 1 << 62
 
 
-def log_probabilities(
-    training: np.ndarray, text: np.ndarray, alphabet: int, order: int = ORDER
-) -> np.ndarray:
+def log_probabilities(training: np.ndarray, text: np.ndarray, alphabet: int, order: int = ORDER) -> np.ndarray:
     """ln P of each symbol of `text`, by a model of `training`. Both are uint16, from 1 to under 1024."""
     table = np.zeros((1 << (len(training) * order + 2).bit_length(), 4), np.int64)
     probabilities = np.ones(len(text))

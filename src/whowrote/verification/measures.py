@@ -32,9 +32,7 @@ class Quality:
 
     def __str__(self) -> str:
         measures = {"AUC": self.auc, "c@1": self.c_at_1, "Cllr": self.cllr}
-        shown = ", ".join(
-            f"{name} {'n/a' if value is None else f'{value:.3f}'}" for name, value in measures.items()
-        )
+        shown = ", ".join(f"{name} {'n/a' if value is None else f'{value:.3f}'}" for name, value in measures.items())
         return f"{shown} ({self.cases} problems, {self.cases - self.answered} inconclusive)"
 
 
@@ -48,6 +46,4 @@ def quality(log10_lrs: np.ndarray, same: np.ndarray) -> Quality:
     others = np.sort(ratios[~same])
     beaten = np.searchsorted(others, ratios[same]) + np.searchsorted(others, ratios[same], side="right")
     cllr = (np.log2(1 + 10.0 ** -ratios[same]).mean() + np.log2(1 + 10.0**others).mean()) / 2
-    return Quality(
-        len(same), int(answered.sum()), float(beaten.mean() / 2 / len(others)), c_at_1, float(cllr)
-    )
+    return Quality(len(same), int(answered.sum()), float(beaten.mean() / 2 / len(others)), c_at_1, float(cllr))

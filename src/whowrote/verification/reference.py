@@ -28,13 +28,9 @@ class Reference:
             by_author[author].append(work)
         self.works = [[work.symbols for work in own] for own in by_author]
         wholes = [Coded.join(own) for own in by_author]
-        self.frequent_share = float(
-            np.median([whole.frequent_words / max(whole.words, 1) for whole in wholes])
-        )
+        self.frequent_share = float(np.median([whole.frequent_words / max(whole.words, 1) for whole in wholes]))
         # The others would be impostors whom anybody beats.
-        self.usable = np.array(
-            [whole.words >= LEAST_WORDS and not self.is_foreign(whole) for whole in wholes]
-        )
+        self.usable = np.array([whole.words >= LEAST_WORDS and not self.is_foreign(whole) for whole in wholes])
         writings = [whole.symbols for whole in wholes]
         self.grammars = Grammars(writings, len(self.alphabet))
         self.impostors = Impostors(writings)

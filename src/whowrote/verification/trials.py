@@ -62,9 +62,7 @@ class TrialMaker:
         enough = max(min(_ENOUGH_AUTHORS, 0.75 * reference.usable.sum()), 3)
         self.eligible = self.several if self.several.sum() >= enough else reference.usable
         # The most that an author can put on the shorter side, with no work on both.
-        self.spare = np.array(
-            [np.minimum(np.cumsum(own), sum(own) - np.cumsum(own)).max() for own in lengths]
-        )
+        self.spare = np.array([np.minimum(np.cumsum(own), sum(own) - np.cumsum(own)).max() for own in lengths])
 
     def supported(self, sizes: Sizes) -> Sizes:
         """The lengths, halved until enough authors have that much text."""
@@ -93,9 +91,7 @@ class TrialMaker:
         divisible = ~self.several | (self.spare >= _SLACK * min(sizes))
         return self.eligible & divisible & (self.totals >= _SLACK * sum(sizes))
 
-    def _run_batch(
-        self, authors: np.ndarray, random: np.random.Generator, sizes: Sizes
-    ) -> tuple[np.ndarray, ...]:
+    def _run_batch(self, authors: np.ndarray, random: np.random.Generator, sizes: Sizes) -> tuple[np.ndarray, ...]:
         pairs = [_pair(self.reference.works[author], sizes, random) for author in authors]
         length = max(min(len(known) for known, _ in pairs), 1)
         knowns, texts = [known[:length] for known, _ in pairs], [text for _, text in pairs]
@@ -113,9 +109,7 @@ class TrialMaker:
         return np.stack([leads.ravel(), grammar.ravel()], axis=1), remoteness.ravel(), who, one_work
 
 
-def _pair(
-    works: list[np.ndarray], sizes: Sizes, random: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
+def _pair(works: list[np.ndarray], sizes: Sizes, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """A known and a questioned text by one author: from different works, or else the two ends of one."""
     shuffled = [works[at] for at in random.permutation(len(works))]
     if len(works) == 1:

@@ -41,9 +41,7 @@ class Finding:
     by_sentence: np.ndarray | None  # (2, sentences): the impostors' and the grammar's parts of log10_lr
 
 
-def weigh_cases(
-    reference: Reference, cases: Sequence[Case], seed: int, explain: bool
-) -> list[Finding | None]:
+def weigh_cases(reference: Reference, cases: Sequence[Case], seed: int, explain: bool) -> list[Finding | None]:
     """A finding for each case; None where too little of the reference is left to calibrate it.
 
     Texts longer than the trials could be are compared piece by piece, and the scores averaged.
@@ -106,7 +104,5 @@ def _weigh_group(
             leads = np.concatenate([lineup.lead_by_symbol(profiles, piece) for piece in pieces])
             parts = trust * calibration.parts(np.stack([leads, grammar]))
             by_sentence = np.add.reduceat(parts, np.flatnonzero(case.questioned == OPENING), axis=1)
-        findings.append(
-            Finding(trust * ratio, trust, wins, lead, grammar.sum() / np.log(10), calibration, by_sentence)
-        )
+        findings.append(Finding(trust * ratio, trust, wins, lead, grammar.sum() / np.log(10), calibration, by_sentence))
     return findings

@@ -32,9 +32,7 @@ class Ngrams(Method):
     merges: ClassVar[bool] = True
     passage_bytes: ClassVar[int] = 12_000
 
-    views: str = setting(
-        "words,pairs,characters,morphology", f"The views to use, with commas: {', '.join(VIEWS)}."
-    )
+    views: str = setting("words,pairs,characters,morphology", f"The views to use, with commas: {', '.join(VIEWS)}.")
     max_features: int = setting(1 << 18, "The most n-grams that a view keeps.")
 
     def __post_init__(self) -> None:
@@ -63,10 +61,7 @@ class Ngrams(Method):
     def fit_folds(self, counts: Counts, targets: Targets, folds: Sequence[np.ndarray]) -> Iterator[NgramsFit]:
         problems = len(list_problems(targets.class_counts))
         limit = MOST_WEIGHTS // problems // len(counts.keys)
-        empty = {
-            name: ViewFit(keys[:limit], build_table(keys[:limit]), [], [])
-            for name, keys in counts.keys.items()
-        }
+        empty = {name: ViewFit(keys[:limit], build_table(keys[:limit]), [], []) for name, keys in counts.keys.items()}
         matrices = {name: first_columns(matrix, limit) for name, matrix in counts.matrices.items()}
         # The longest jobs go first, so that the threads end together.
         names = sorted(matrices, key=lambda name: -len(matrices[name].columns))

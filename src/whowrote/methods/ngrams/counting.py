@@ -68,26 +68,21 @@ def choose_vocabularies(
 
     def choose(name: str) -> np.ndarray:
         batches = (
-            (VIEWS[name].keys(Symbols(sample.take(rows), tables)), sample_units[rows])
-            for rows in small_batches(sample)
+            (VIEWS[name].keys(Symbols(sample.take(rows), tables)), sample_units[rows]) for rows in small_batches(sample)
         )
         return shared_keys(batches, LEAST_UNITS, limit)
 
     return dict(zip(names, thread_map(choose, names), strict=True))
 
 
-def count_known(
-    texts: Texts, lexicons: Mapping[str, Lexicon], keys: Mapping[str, np.ndarray]
-) -> dict[str, Sparse]:
+def count_known(texts: Texts, lexicons: Mapping[str, Lexicon], keys: Mapping[str, np.ndarray]) -> dict[str, Sparse]:
     """For each view, the counts of its vocabulary in the texts."""
     tables = lexicon_tables(lexicons)
     columns = {name: build_table(vocabulary) for name, vocabulary in keys.items()}
 
     def count_batch(rows: slice) -> dict[str, Sparse]:
         symbols = Symbols(texts.take(rows), tables)
-        counted = {
-            name: count_keys(VIEWS[name].keys(symbols), columns[name], len(keys[name])) for name in keys
-        }
+        counted = {name: count_keys(VIEWS[name].keys(symbols), columns[name], len(keys[name])) for name in keys}
         # A copy lets go of the room that the repeated keys took.
         return {name: Sparse(*(part.copy() for part in matrix)) for name, matrix in counted.items()}
 

@@ -69,9 +69,7 @@ class NgramsFit(Fit):
 
         thread_map(score_batch, small_batches(texts))
         return [
-            self._by_class(scores, label).reshape(
-                len(texts), len(self.views) * WEIGHTINGS, len(presence.units)
-            )
+            self._by_class(scores, label).reshape(len(texts), len(self.views) * WEIGHTINGS, len(presence.units))
             for label, presence in enumerate(self._any_view.presences)
         ]
 
@@ -79,18 +77,14 @@ class NgramsFit(Fit):
         symbols, raw = Symbols(text, self._tables), text.raw(0)
         lanes_to_classes = self._by_class(np.eye(len(self._any_view.problems), dtype=np.float32), label)
         names, parts, baseline = [], [], 0.0
-        for (name, view), wanted in zip(
-            self.views.items(), np.split(direction, len(self.views)), strict=True
-        ):
+        for (name, view), wanted in zip(self.views.items(), np.split(direction, len(self.views)), strict=True):
             pull = np.tensordot(lanes_to_classes, wanted)
             keys = VIEWS[name].keys(symbols)
             columns = look_up_all(view.table, keys.keys).astype(np.int64) - 1
             known = np.flatnonzero(columns >= 0)
             used, which, repeats = np.unique(columns[known], return_inverse=True, return_counts=True)
             matrix = view.count(keys)
-            shrinks = view.own_lanes(
-                [project(matrix, block.weights, block.scales)[1][0] for block in view.blocks]
-            )
+            shrinks = view.own_lanes([project(matrix, block.weights, block.scales)[1][0] for block in view.blocks])
             weights = view.own_lanes([block.weights[used] for block in view.blocks]) @ (pull * shrinks)
             # An n-gram's part is shared equally among its occurrences.
             values = (weights * SUBLINEAR[np.minimum(repeats, 255)] / repeats)[which]
@@ -121,9 +115,7 @@ class NgramsFit(Fit):
                 least = max(LEAST_USERS_TO_NAME, _LEAST_SHARE_TO_NAME * units.sum())
                 columns = np.flatnonzero(users.sum(axis=0) >= least)
                 for strengths in self._strengths(name, label, columns).T:
-                    top = np.argpartition(-strengths, min(NAMES_PER_CLASS, len(columns)) - 1)[
-                        :NAMES_PER_CLASS
-                    ]
+                    top = np.argpartition(-strengths, min(NAMES_PER_CLASS, len(columns)) - 1)[:NAMES_PER_CLASS]
                     wanted.update(view.keys[columns[top]].tolist())
             known = {key: string for key, string in self.names.get(name, {}).items() if key in wanted}
             names[name] = known | self._find_strings(texts, name, wanted - known.keys())
@@ -147,10 +139,7 @@ class NgramsFit(Fit):
         return found
 
     def _named_columns(self, name: str) -> np.ndarray:
-        return (
-            look_up_all(self.views[name].table, np.array(list(self.names[name]), np.uint32)).astype(np.int64)
-            - 1
-        )
+        return look_up_all(self.views[name].table, np.array(list(self.names[name]), np.uint32)).astype(np.int64) - 1
 
     def describe(self, label: int, classes: Sequence[str]) -> Description:
         markers: dict[str, list[tuple[str, float]]] = {name: [] for name in classes}
@@ -159,10 +148,7 @@ class NgramsFit(Fit):
             for found, of_class in zip(markers.values(), strengths.T.tolist(), strict=True):
                 found += [pair for pair in zip(strings.values(), of_class, strict=True) if pair[1] > 0]
         return Description(
-            {
-                name: sorted(found, key=lambda pair: -pair[1])[:NAMES_PER_CLASS]
-                for name, found in markers.items()
-            }
+            {name: sorted(found, key=lambda pair: -pair[1])[:NAMES_PER_CLASS] for name, found in markers.items()}
         )
 
     def features(self, texts: Texts) -> tuple[list[str], np.ndarray]:
@@ -176,9 +162,9 @@ class NgramsFit(Fit):
         for name, (offsets, columns, counts) in count_known(texts, self.lexicons, keys).items():
             dense.append(np.zeros((len(texts), len(keys[name])), np.float32))
             dense[-1][np.arange(len(texts)).repeat(np.diff(offsets)), columns] = SUBLINEAR[counts]
-        return [
-            f"{name}:{string}" for name, strings in self.names.items() for string in strings.values()
-        ], np.hstack(dense)
+        return [f"{name}:{string}" for name, strings in self.names.items() for string in strings.values()], np.hstack(
+            dense
+        )
 
     def update(self, texts: Texts, targets: Targets) -> Self:
         raise NotImplementedError
@@ -191,18 +177,14 @@ class NgramsFit(Fit):
             state |= nest_state(f"lexicon.{kind}", lexicon._asdict())
         for name, strings in self.names.items():
             keys = np.array(list(strings), np.uint32)
-            state |= nest_state(
-                f"names.{name}", {"keys": keys, "strings": pack_strings(list(strings.values()))}
-            )
+            state |= nest_state(f"names.{name}", {"keys": keys, "strings": pack_strings(list(strings.values()))})
         return state
 
     @classmethod
     def restore(cls, view_names: Sequence[str], state: State) -> Self:
         views = thread_map(lambda name: ViewFit.restore(part_of_state(name, state)), view_names)
         kinds = (VIEWS[name].kind for name in view_names)
-        lexicons = {
-            kind: Lexicon(**part) for kind in kinds if (part := part_of_state(f"lexicon.{kind}", state))
-        }
+        lexicons = {kind: Lexicon(**part) for kind in kinds if (part := part_of_state(f"lexicon.{kind}", state))}
         names = {
             name: dict(zip(part["keys"].tolist(), unpack_strings(part["strings"]), strict=True))
             for name in NAMED_VIEWS

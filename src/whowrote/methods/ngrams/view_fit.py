@@ -44,12 +44,7 @@ def signed_costs(targets: Targets, label: int, weighting: int, target: int) -> n
     totals = np.bincount(classes + 1, targets.weights, targets.class_counts[label] + 1)[1:]
     # Classes weigh the same, so that a rare one is not lost. The prior comes back in calibration.
     balance = totals.sum() / max(np.count_nonzero(totals), 1) / np.maximum(totals, 1e-9)
-    return (
-        COSTS[weighting]
-        * targets.weights
-        * np.append(balance, 0)[classes]
-        * np.where(classes == target, 1, -1)
-    )
+    return COSTS[weighting] * targets.weights * np.append(balance, 0)[classes] * np.where(classes == target, 1, -1)
 
 
 @dataclass(frozen=True)
@@ -113,9 +108,7 @@ class ViewFit:
     @classmethod
     def restore(cls, state: State) -> "ViewFit":
         labels = sum(name.startswith("units.") for name in state)
-        presences = [
-            Presence(state[f"users.{at}"].astype(np.uint32), state[f"units.{at}"]) for at in range(labels)
-        ]
+        presences = [Presence(state[f"users.{at}"].astype(np.uint32), state[f"units.{at}"]) for at in range(labels)]
         return cls.assemble(state["keys"], presences, state["weights"], state["biases"])
 
     @classmethod
@@ -123,10 +116,7 @@ class ViewFit:
         cls, keys: np.ndarray, presences: list[Presence], weights: np.ndarray, biases: np.ndarray
     ) -> "ViewFit":
         """A fit from (features, problems) weights and a bias for each problem."""
-        if any(
-            users.shape != (len(units), len(keys)) or (users > units[:, None]).any()
-            for users, units in presences
-        ):
+        if any(users.shape != (len(units), len(keys)) or (users > units[:, None]).any() for users, units in presences):
             raise ValueError("the counts do not match the vocabulary")
         fit = cls(keys, build_table(keys), presences, [])
         for first in range(0, len(fit.problems), LANES):
@@ -156,6 +146,5 @@ def fit_view(matrix: Sparse, empty: ViewFit, folds: Sequence[Targets]) -> list[V
 
     blocks = thread_map(fit_block, range(0, len(problems), LANES))
     return [
-        replace(empty, presences=presences[at], blocks=blocks, first_lane=at * len(own))
-        for at in range(len(folds))
+        replace(empty, presences=presences[at], blocks=blocks, first_lane=at * len(own)) for at in range(len(folds))
     ]

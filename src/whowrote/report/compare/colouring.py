@@ -28,9 +28,7 @@ class Colouring:
             caption if group is None or group in caption or fits_legend(groups) else f"{group}: {caption}"
             for caption, group in zip(found.captions, found.groups, strict=True)
         ]
-        named = all(
-            group is None or group in caption for caption, group in zip(captions, found.groups, strict=True)
-        )
+        named = all(group is None or group in caption for caption, group in zip(captions, found.groups, strict=True))
         return cls(numbers, colours, [short_label(caption, 36) for caption in captions], named)
 
     def add_key(self, figure: Figure, *, captions_shown: bool, markers: bool = False) -> None:

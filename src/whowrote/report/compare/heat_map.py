@@ -25,9 +25,7 @@ def draw_heat_map(found: Distances) -> Figure:
     side = max(count * _LINE_INCHES, min(2 + 0.2 * count, 4.4)) if captioned else 8
     ticks: list[Tick]
     if captioned or not colouring.numbers:
-        ticks = [
-            (place, 1, colouring.captions[item], colouring.colours[item]) for place, item in enumerate(order)
-        ]
+        ticks = [(place, 1, colouring.captions[item], colouring.colours[item]) for place, item in enumerate(order)]
     else:
         ticks = [] if fits_legend(list(colouring.numbers)) else _runs(found, colouring, order)
     ticks = _spaced(ticks, 0.99 * _LINE_INCHES * count / side)
@@ -50,9 +48,7 @@ def draw_heat_map(found: Distances) -> Figure:
             strip = np.array([[to_rgb(colouring.colours[item]) for item in order]])
             inner, edge = -0.5 - 0.02 * count / side, -0.5 - 0.11 * count / side
             axes.imshow(strip, extent=(-0.5, count - 0.5, inner, edge), interpolation="none")
-            axes.imshow(
-                strip.transpose(1, 0, 2), extent=(edge, inner, count - 0.5, -0.5), interpolation="none"
-            )
+            axes.imshow(strip.transpose(1, 0, 2), extent=(edge, inner, count - 0.5, -0.5), interpolation="none")
         axes.tick_params(length=0, labeltop=True, labelbottom=False)
         for axis, turn in ((axes.xaxis, 90), (axes.yaxis, 0)):
             axis.set_ticks([tick[0] for tick in ticks], [tick[2] for tick in ticks], size=6.5, rotation=turn)

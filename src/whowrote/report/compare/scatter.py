@@ -14,9 +14,7 @@ _NAME_SIZE = 7
 # Where a name may go: how far from its point, in typographic points, and in which direction.
 _BESIDE = 4
 _SIDES = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)])
-_PLACES = [(_BESIDE, side) for side in _SIDES[:2]] + [
-    (gap, side) for gap in (9, 16, 26, 40, 60) for side in _SIDES
-]
+_PLACES = [(_BESIDE, side) for side in _SIDES[:2]] + [(gap, side) for gap in (9, 16, 26, 40, 60) for side in _SIDES]
 
 
 def draw_map(found: Distances) -> Figure:

@@ -60,9 +60,7 @@ def _draw(tree: Tree, colouring: Colouring, title: str) -> Figure:
             lines = [_on_circle(line, tree) for line in lines]
             _frame_circle(axes, tree, colouring, places[: tree.leaves * captioned], 1 + margin / radius)
         width = 1.1 if in_column else 0.7 if captioned else 0.4
-        axes.add_collection(
-            LineCollection(lines, colors=line_colours, linewidths=width, capstyle="projecting")
-        )
+        axes.add_collection(LineCollection(lines, colors=line_colours, linewidths=width, capstyle="projecting"))
         if tree.support:
             _write_support(axes, tree, places, in_column)
             title += "\nNumbers: the percentage of trees that have the branch"
