@@ -52,7 +52,7 @@ NOTES = {
 COMMON_NOTES = [
     "Gender was learned from binary labels, and most labels were reported by the authors themselves.",
     "The variety is always one of the listed countries, even for a writer from another.",
-    "In a register that has no line in the table for a label, or for a text unlike every register, confidence is lowered.",
+    "Confidence is lowered where the table has no line for a label's register, and for a text unlike every register.",
     "The data's terms allow research; the blog corpus's rule out commercial use. Treat the model as bound by them.",
 ]
 

@@ -110,8 +110,9 @@ def _find_address(source: np.ndarray, at: int, end: int, out: np.ndarray, first:
     if mark == 58 and at + 2 < end and source[at + 1] == 47 and source[at + 2] == 47:
         while begin > first and to - begin < 5 and 97 <= out[begin - 1] | 32 <= 122:
             begin -= 1
-    elif mark == 46 and to - first >= 3 and out[to - 1] & out[to - 2] & out[to - 3] | 32 == 119:
-        if out[to - 1] | out[to - 2] | out[to - 3] | 32 == 119 and (to - first == 3 or not _in_name(out[to - 4])):
+    elif mark == 46 and to - first >= 3:
+        after_www = out[to - 1] | 32 == out[to - 2] | 32 == out[to - 3] | 32 == 119
+        if after_www and (to - first == 3 or not _in_name(out[to - 4])):
             begin -= 3
     if begin == to:
         return 0, to, at
@@ -135,13 +136,13 @@ def _clean_rows(
     for row in range(len(starts)):
         first = to = starts[row]
         at, end = first - starts[0], ends[row] - starts[0]
-        previous = _SPACE
+        previous = np.int64(_SPACE)
         while at < end:
             byte = np.int64(source[np.uint64(at)])
             action = np.int64(actions[np.uint64(byte)])
             # Plain ASCII and spaces take no branch that depends on which of the two it is.
             if (byte < 0x80) & (action & ~_SPACE == 0):
-                byte = _SPACE if action else byte
+                byte = np.int64(_SPACE) if action else byte
                 out[np.uint64(to)] = byte
                 to += (byte != _SPACE) | (previous != _SPACE)
                 previous = byte
@@ -152,7 +153,7 @@ def _clean_rows(
             if action == _ADDRESS:
                 placeholder, begin, stop = _find_address(source, at, end, out, first, to)
                 if placeholder:
-                    out[begin] = previous = placeholder
+                    out[begin] = previous = np.int64(placeholder)
                     to, at = begin + 1, stop
                     continue
             if action >= _SPACE:

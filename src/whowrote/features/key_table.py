@@ -25,7 +25,7 @@ def build_table(keys: np.ndarray, values: np.ndarray | None = None, capacity: in
     """A table of the keys. Without values, each maps to its position, counted from 1."""
     table = empty_table(max(len(keys), capacity))
     values = np.arange(1, len(keys) + 1) if values is None else values
-    _insert_all(table, np.require(keys, np.uint32, "CW"), np.require(values, np.uint32, "CW"))
+    _insert_all(table, np.require(keys, np.uint32, ["C", "W"]), np.require(values, np.uint32, ["C", "W"]))
     return table
 
 
@@ -88,5 +88,5 @@ def look_up_all(table: np.ndarray, keys: np.ndarray) -> np.ndarray:
 @kernel
 def _look_up_all(table: np.ndarray, keys: np.ndarray, values: np.ndarray) -> None:
     for at in range(np.uint64(len(keys))):
-        prefetch_ahead(table, keys, np.int64(at))
+        prefetch_ahead(table, keys, np.int64(at))  # type: ignore[arg-type]
         values[at] = look_up(table, keys[at])

@@ -41,7 +41,7 @@ def shared_keys(batches: Iterable[tuple[Keys, np.ndarray]], least_units: int, li
         # Even if every key were new, the buckets' seven places would hold them all.
         if held + len(keys) > 1.6 * table_capacity(table):
             table = build_table(*table_items(table), capacity=2 * held + len(keys))
-        held += _tally_units(table, keys, offsets, np.require(units, np.int32, "CW"))
+        held += _tally_units(table, keys, offsets, np.require(units, np.int32, ["C", "W"]))
     keys, tallies = table_items(table, least_units << 16)
     # Ties go by key, so that the choice depends on nothing but the counts.
     ranked = np.sort((_MOST_UNITS - (tallies >> 16)).astype(np.uint64) << 32 | keys)

@@ -123,4 +123,4 @@ def _hash_affixes(
             out[place] = to_key(prefix)
             out[place + np.uint64(1)] = to_key(suffix)
             out[place + np.uint64(2)] = to_key(ending)
-            previous = np.int64(tokens[KEY, at])
+            previous = np.int64(tokens[KEY, at])  # type: ignore[assignment]

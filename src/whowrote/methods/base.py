@@ -34,7 +34,7 @@ class Targets:
     @property
     def used(self) -> np.ndarray:
         """Mask of the rows that have a label. Nothing may be fitted on the others."""
-        return (self.classes >= 0).any(axis=0)
+        return self.classes.max(axis=0) >= 0
 
 
 @dataclass(frozen=True)

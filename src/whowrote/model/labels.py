@@ -86,7 +86,7 @@ def make_label(name: str, values: pl.Series, *, categorical: bool = False) -> La
         raise CorpusError(f"The label {name!r} has {found}. Training needs texts of at least two classes.")
     if len(distinct) > MOST_CLASSES:
         raise CorpusError(
-            f"The label {name!r} has {len(distinct):,} classes, and the limit is {MOST_CLASSES:,}. Is it the right column?"
+            f"The label {name!r} has {len(distinct):,} classes; the limit is {MOST_CLASSES:,}. Is it the right column?"
         )
     return Label(name, distinct.to_list(), [])
 

@@ -22,7 +22,7 @@ def _checksum(header: str, arrays: State) -> int:
     total = zlib.crc32(header.encode())
     for name in sorted(arrays):
         total = zlib.crc32(f"{name}{arrays[name].dtype}{arrays[name].shape}".encode(), total)
-        total = zlib.crc32(arrays[name].reshape(-1).view(np.uint8), total)
+        total = zlib.crc32(arrays[name].reshape(-1).view(np.uint8).data, total)
     return total
 
 

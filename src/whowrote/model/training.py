@@ -131,6 +131,6 @@ def assemble_model(
 def _typical_scores(held_out: HeldOut) -> np.ndarray:
     best, bands = best_register_score(held_out.scores[-1]), held_out.bands
     return np.transpose([
-        [np.log(np.maximum(held_out.words[bands == band], 1)).mean(), *np.quantile(best[bands == band], [_UNLIKE, _LIKE])]
-        for band in np.unique(bands)
+        [np.log(np.maximum(held_out.words[rows], 1)).mean(), *np.quantile(best[rows], [_UNLIKE, _LIKE])]
+        for rows in (bands == band for band in np.unique(bands))
     ])  # fmt: skip

@@ -50,7 +50,7 @@ def _label_text(evaluation: Evaluation, line: dict[str, Any]) -> str:
     )
     if line.get("mean_absolute_error") is not None:
         return f"{title}\n" + columns((), [
-            ("Mean absolute error", line["mean_absolute_error"], f"always guessing the median: {line['error_of_median']:.3f}"),
+            ("Mean absolute error", line["mean_absolute_error"], f"guessing the median: {line['error_of_median']:.3f}"),
             ("80% interval covers", line["interval_coverage"], f"mean width {line['interval_width']:.3g}"),
         ])  # fmt: skip
     interval = f"95% interval {line['accuracy_low']:.3f} to {line['accuracy_high']:.3f}"

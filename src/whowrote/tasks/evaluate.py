@@ -51,7 +51,7 @@ def evaluate_methods(
     first_test = len(documents) - test_rows
     found, values = read_labels(documents, labels, training, trained_rows=first_test)
     shared = make_examples(documents, found, values, placeholders=True)
-    outcomes = []
+    outcomes: list[Outcomes] = []
     with progress("Evaluating", len(methods)) as advance:
         for method in methods:
             examples = shared

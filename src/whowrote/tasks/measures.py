@@ -89,7 +89,8 @@ def _accuracy_figures(table: pl.DataFrame) -> dict[str, Any]:
     right = (scored["best"] == scored["truth"]).to_numpy()
     low, high = accuracy_interval(right, scored["unit"].to_numpy())
     return {
-        "texts": len(table), "scored": len(scored), "accuracy": right.mean(), "accuracy_low": low, "accuracy_high": high,
+        "texts": len(table), "scored": len(scored), "accuracy": right.mean(),
+        "accuracy_low": low, "accuracy_high": high,
         "majority": scored["truth"].unique_counts().to_numpy().max() / len(scored),
     }  # fmt: skip
 
@@ -127,7 +128,8 @@ def _class_lines(label: Label, table: pl.DataFrame, chances: np.ndarray) -> list
         lines.append({
             "class": label.classes[at], "texts": int(own.sum()), "tp_rate": recall,
             "fp_rate": (named.sum() - hits) / max((~own).sum(), 1), "precision": hits / max(named.sum(), 1),
-            "recall": recall, "f_measure": 2 * hits / (own.sum() + named.sum()), "roc_area": roc_area(own, chances[:, at]),
+            "recall": recall, "f_measure": 2 * hits / (own.sum() + named.sum()),
+            "roc_area": roc_area(own, chances[:, at]),
         })  # fmt: skip
     return lines
 
