@@ -60,7 +60,7 @@ def place_of(table: np.ndarray, key: int) -> int:
     bucket = _home(table, key)
     slot = first_of_eight(table, bucket, key)
     while slot == 7:
-        bucket = (bucket + np.uint64(16)) % np.uint64(len(table))
+        bucket = (bucket + np.uint64(16)) % np.uint64(len(table))  # type: ignore[assignment]
         slot = first_of_eight(table, bucket, key)
     return bucket + slot
 

@@ -62,11 +62,11 @@ def evaluate_methods(
             tests = (
                 [examples.origins >= first_test] if test_rows else list(_test_masks(examples, splitting, training.seed))
             )
-            for is_test in tests:
+            for fold, is_test in enumerate(tests, 1):
                 learned = _without_overlap(examples, is_test, warn=bool(test_rows))
                 model = fit_model(_with_own_ranges(learned, values), method, training, "und")
                 tested = examples.take(is_test).pooled() if splitting.by_author else examples.take(is_test)
-                outcomes += _predict(model, tested, documents["id"], values, answering)
+                outcomes += _predict(model, tested, fold, documents["id"], values, answering)
                 advance(1 / len(tests))
     unit = "work" if found[0].name == AUTHOR else "author"
     scheme = f"a test corpus, with no {unit} on both sides" if test_rows else f"{len(tests)} folds by {unit}"
@@ -111,7 +111,7 @@ def _with_own_ranges(examples: Examples, values: Sequence[pl.Series]) -> Example
 
 
 def _predict(
-    model: Model, tested: Examples, ids: pl.Series, values: Sequence[pl.Series], options: AnswerOptions
+    model: Model, tested: Examples, fold: int, ids: pl.Series, values: Sequence[pl.Series], options: AnswerOptions
 ) -> Iterator[Outcomes]:
     words = word_counts(tested.texts)
     for cut in (None, *CUTS):
@@ -128,6 +128,7 @@ def _predict(
                 "row": part.origins,
                 "start": part.texts.starts,
                 "unit": part.units,
+                "fold": np.full(len(part), fold),
                 "words": answers["words"],
             }
             chances = np.full((len(part), len(label.classes)), np.nan)
