@@ -1,0 +1,82 @@
+"""What to show of an explanation, on a page or a terminal."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from whowrote.report.shading import Piece, deepest, shade, signed
+
+if TYPE_CHECKING:
+    from whowrote.tasks.explain import Clue, Explanation
+
+# A longer text is shown by its most telling stretches.
+MOST_TOKENS = 5000
+_STRETCH_TOKENS, _COURSE_STEPS = 160, 120
+_FEATURES = {
+    "ngrams": ("Strongest n-grams", "Words and pairs; [runs of characters], with _ for a space; beginnings- and -endings."),
+    "markov": ("Strongest letter transitions", "How much more likely each step is under one class's chain."),
+    "classes": ("Word classes", "With a tree, these are the tests on the text's path to its leaf."),
+    "delta": ("Strongest word z-scores", "z is how far a word's rate lies from the usual, in standard deviations."),
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class EvidenceView:
+    favoured: str
+    rival: str
+    excerpts: list[tuple[str, list[Piece]]]  # with a caption, unless it is the whole text
+    course: list[float]  # for a long text: the evidence in equal steps from start to end, from -1 to 1
+    lists: list[tuple[str, str, list["Clue"], list["Clue"]]]  # title, legend, for, against
+    total: str
+
+
+def evidence_view(
+    explanation: "Explanation", full: bool = False, most_tokens: int = MOST_TOKENS, stretches: tuple[int, int] = (4, 2)
+) -> EvidenceView:
+    """`stretches` is how many to show of a long text, for the answer and against it."""
+    text, values, scale = explanation.text, explanation.values, deepest(explanation.values)
+    favoured, rival = (explanation.label.shown_as.get(name, name) for name in (explanation.favoured, explanation.rival))
+
+    def pieces(places: slice) -> list[Piece]:
+        return shade(text.strings(places), values[places], text.gaps(places), scale)
+
+    if full or len(text) <= most_tokens:
+        excerpts, course = [("", pieces(slice(None)))], []
+    else:
+        edges, excerpts = text.stretch_edges(_STRETCH_TOKENS), []
+        totals, words_before = np.add.reduceat(values, edges[:-1]), np.append(0, np.cumsum(text.is_word))[edges]
+        for name, side, count in zip((favoured, rival), (1, -1), stretches, strict=True):
+            for at in np.argsort(-side * totals, kind="stable")[:count]:
+                if side * totals[at] > 0:
+                    where = f"from word {words_before[at] + 1:,}, {edges[at] / len(text):.0%} of the way in"
+                    excerpts.append((f"For {name} ({signed(totals[at])}), {where}", pieces(slice(*edges[at : at + 2]))))
+        steps = np.array([part.sum() for part in np.array_split(values, _COURSE_STEPS)])
+        course = (steps / (np.abs(steps).max() or 1)).tolist()
+    lists = [
+        (*heading, strongest(1), strongest(-1))
+        for heading, strongest in (
+            (("Strongest words", ""), explanation.strongest_words),
+            (_FEATURES[explanation.method], explanation.strongest_features),
+        )
+    ]
+    lists = [one for one in lists if one[2] or one[3]]
+    return EvidenceView(favoured, rival, excerpts, course, lists, _total(explanation, favoured, rival))
+
+
+def _total(explanation: "Explanation", favoured: str, rival: str) -> str:
+    values = explanation.values
+    terms = [
+        (values[values > 0].sum(), "from words for"),
+        (values[values < 0].sum(), "from words against"),
+        (explanation.absent, "from what the text lacks"),
+        (explanation.baseline, "before any word is read"),
+    ]
+    listed = ", ".join(f"{signed(value)} {source}" for value, source in terms if abs(value) > 1e-12)
+    sentences = [f"In all, {signed(explanation.score)} in {explanation.unit} for {favoured} against {rival}"]
+    sentences[0] += f": {listed}." if listed else "."
+    if explanation.passages > 1:
+        sentences.append(f"The text was scored as the mean of {explanation.passages:,} passages.")
+    if explanation.masked:
+        sentences.append("Topics are masked: of a content word the model saw only its shape (x, Xx, XXX or 0).")
+    return " ".join(sentences)
