@@ -1,8 +1,9 @@
 """Threads under one cap. Work is split by the data, never by the cap, so results do not depend on it."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
@@ -41,5 +42,23 @@ def thread_map(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Re
     pool = ThreadPoolExecutor(workers, initializer=_cap.set, initargs=(1,))
     try:
         return list(pool.map(work, items))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def thread_stream(work: Callable[[Item], Result], items: Iterable[Item], ahead: int) -> Iterator[Result]:
+    """As `thread_map`, but lazy: the caller makes items and uses results while at most `ahead` more wait."""
+    if (workers := job_count()) == 1:
+        yield from map(work, items)
+        return
+    pool = ThreadPoolExecutor(workers, initializer=_cap.set, initargs=(1,))
+    begun: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            begun.append(pool.submit(work, item))
+            while begun and (len(begun) > workers + ahead or begun[0].done()):
+                yield begun.popleft().result()
+        while begun:
+            yield begun.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)

@@ -1,22 +1,110 @@
-"""`--by`: the rows that share a value, pooled into one document."""
+"""`--by`: the rows that share a value, pooled into one document, in memory that grows only with the values.
+
+The rows wait on a shelf while each document's size is added up. Then they are dealt into bundles of whole
+documents, and each bundle is pooled on its own.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 
+import numpy as np
 import polars as pl
 
-from whowrote.corpus.labels import find_column
-from whowrote.corpus.reader import PROBLEM
+from whowrote.corpus.columns import TEXT, stack
+from whowrote.features.cleaning import clean
+from whowrote.features.passages import word_counts
+from whowrote.features.texts import batch_slices
+from whowrote.tasks.shelf import Shelf, Ticket
+
+KEY = "_key"  # in: rows with the same key are pooled, and a row without one stays on its own
+WORDS = "_words"  # out: the words of all a document's rows, where its text holds only some of them
+
+BUNDLE_BYTES = 32 << 20
+# A longer document is scored on every n-th row. Confidence stops growing at a hundredth of this.
+DOCUMENT_BYTES = 16 << 20
+_ROW_BYTES = 64
+_NUMBER = "_document"
 
 
-def pool_batches(batches: Iterable[pl.DataFrame], by: str, keep: Sequence[str]) -> Iterator[pl.DataFrame]:
-    """Pooled documents in order of first appearance. A row with no value stays on its own, under its own id."""
-    documents = pl.concat(batches, how="diagonal_relaxed")
-    value = pl.col(find_column(documents, by)).cast(pl.String)
-    kept = {find_column(documents, name) for name in keep} - {"id", "text"}
-    yield documents.group_by(
-        _value=value, _alone=pl.when(value.is_null()).then(pl.int_range(len(documents))), maintain_order=True
-    ).agg(
-        pl.coalesce(value, "id").first().alias("id"),
-        pl.col("text").str.join("\n"),
-        pl.col(PROBLEM, *kept).drop_nulls().first(),
+def pool_batches(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Pooled documents in order of first appearance. Beside `text`, each column gives its first value."""
+    census = _Census()
+    with Shelf(2 * BUNDLE_BYTES) as dealt:
+        with Shelf(2 * BUNDLE_BYTES) as read:
+            tickets = [read.put(census.number(batch)) for batch in batches]
+            sizes = census.sizes[: census.count]
+            strides = np.ceil(sizes / DOCUMENT_BYTES).astype(np.int64)
+            firsts = np.array([bundle.start for bundle in batch_slices(sizes // strides, BUNDLE_BYTES)])
+            bundles: list[list[Ticket]] = [[] for _ in firsts]
+            passed = np.zeros(census.count, np.int64)
+            while tickets:
+                for bundle, rows in _deal(_thin(read.get(tickets.pop(0)), strides, passed), firsts):
+                    bundles[bundle].append(dealt.put(rows))
+        while bundles:
+            yield _pool(stack([dealt.get(ticket) for ticket in bundles.pop(0)])).sort(_NUMBER).drop(_NUMBER)
+
+
+class _Census:
+    """Numbers the documents as they first appear, and adds up the room that each needs."""
+
+    def __init__(self) -> None:
+        self.numbers: dict[str, int] = {}
+        self.count = 0
+        self.sizes = np.zeros(0, np.int64)
+
+    def number(self, batch: pl.DataFrame) -> pl.DataFrame:
+        row = pl.col("row")
+        leader = pl.when(pl.col(KEY).is_null()).then(row).otherwise(row.min().over(KEY))
+        leader_of_row = batch.select(KEY).with_row_index("row").select(leader).to_series().to_numpy()
+        leading = np.flatnonzero(leader_of_row == np.arange(len(batch)))
+        numbers = np.zeros(len(batch), np.int64)
+        numbers[leading] = self._look_up(batch[KEY].gather(leading).to_list())
+        numbers = numbers[leader_of_row]
+        if self.count > len(self.sizes):
+            self.sizes = np.pad(self.sizes, (0, self.count))
+        rows = batch.drop(KEY)
+        np.add.at(self.sizes, numbers, rows[TEXT].str.len_bytes().to_numpy().astype(np.int64) + _ROW_BYTES)
+        return rows.with_columns(pl.Series(_NUMBER, numbers))
+
+    def _look_up(self, keys: Sequence[str | None]) -> list[int]:
+        found, known, count = [], self.numbers, self.count
+        for key in keys:
+            number = count if key is None else known.setdefault(key, count)
+            count += number == count
+            found.append(number)
+        self.count = count
+        return found
+
+
+def _thin(rows: pl.DataFrame, strides: np.ndarray, passed: np.ndarray) -> pl.DataFrame:
+    """Keep every n-th text of each document whose stride is n. `passed` counts its rows so far."""
+    is_long = strides[rows[_NUMBER].to_numpy()] > 1
+    if not is_long.any():
+        return rows
+    long = rows.filter(is_long)
+    numbers = long[_NUMBER].to_numpy()
+    places = passed[numbers] + long.select(pl.int_range(pl.len()).over(_NUMBER)).to_series().to_numpy()
+    np.add.at(passed, numbers, 1)
+    long = long.with_columns(
+        pl.when(pl.Series(places % strides[numbers] == 0)).then(TEXT).alias(TEXT),
+        pl.Series(WORDS, word_counts(clean(long[TEXT]))),
+    )
+    return stack([rows.filter(~is_long), _pool(long)])
+
+
+def _deal(rows: pl.DataFrame, firsts: np.ndarray) -> Iterator[tuple[int, pl.DataFrame]]:
+    """The rows of each bundle, in their order. `firsts` has each bundle's first document."""
+    bundles = np.searchsorted(firsts, rows[_NUMBER].to_numpy(), "right") - 1
+    if not bundles.any():
+        yield 0, rows
+        return
+    for (bundle,), part in (
+        rows.with_columns(_bundle=bundles).partition_by("_bundle", as_dict=True, include_key=False).items()
+    ):
+        yield bundle, part
+
+
+def _pool(rows: pl.DataFrame) -> pl.DataFrame:
+    words = [pl.when(pl.col(WORDS).count() > 0).then(pl.col(WORDS).sum())] if WORDS in rows else []
+    return rows.group_by(_NUMBER).agg(
+        pl.col(TEXT).str.join("\n"), pl.exclude(TEXT, WORDS).first(ignore_nulls=True), *words
     )

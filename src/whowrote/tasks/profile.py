@@ -1,6 +1,7 @@
 """A table of documents to a table of answers, one row for each."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -8,35 +9,62 @@ import polars as pl
 from whowrote.corpus.reader import PROBLEM
 from whowrote.features.texts import batch_slices
 from whowrote.model.model import Model
-from whowrote.model.screening import judge_texts
-from whowrote.runtime.threads import thread_map
+from whowrote.model.screening import Verdicts, judge_texts
+from whowrote.runtime.threads import thread_stream
 from whowrote.tasks.answers import AnswerOptions, answer_table
+from whowrote.tasks.pooling import WORDS
 
-_PIECE_BYTES, _ROW_BYTES = 1 << 21, 100
+_PIECE_BYTES, _ROW_BYTES = 1 << 20, 100
+# Enough to keep the threads busy while the next batch is read.
+_PIECES_AHEAD = 16
+
+
+@dataclass(frozen=True)
+class Profiler:
+    """Documents to answers. No row's answer depends on another row, so the work can be split in any way."""
+
+    models: Sequence[Model]
+    options: AnswerOptions
+    language: str | None = None  # take every text to be in this one, not in that of the model that knows it best
+    keep: Sequence[str] = ()
+
+    @property
+    def asked(self) -> list[Model]:
+        return [model for model in self.models if len(self.models) == 1 or self.language in (None, model.language)]
+
+    def pieces(self, documents: pl.DataFrame) -> list[pl.DataFrame]:
+        """Runs of rows that are each a short job for one thread. There is always at least one."""
+        # A row costs something even when its text is short, and more with many classes.
+        row_bytes = _ROW_BYTES + 10 * sum(len(label.classes) for label in self.asked[0].labels)
+        sizes = documents["text"].str.len_bytes().to_numpy().astype(np.int64) + row_bytes
+        return [documents[rows] for rows in batch_slices(sizes, _PIECE_BYTES)]
+
+    def judge(self, documents: pl.DataFrame) -> Verdicts:
+        texts = self.asked[0].clean(documents["text"])
+        return judge_texts(texts, self.asked, self.options.prior, any_language=self.language is not None)
+
+    def __call__(self, documents: pl.DataFrame) -> pl.DataFrame:
+        answers = answer_table(self.judge(documents), self.asked, self.options, self.models)
+        for name, known_better in (("note", PROBLEM), ("words", WORDS)):
+            if known_better in documents and documents[known_better].count():
+                answers = answers.with_columns(documents[known_better].fill_null(answers[name]).alias(name))
+        # A kept column with the name of a result, such as the true gender, must not replace it.
+        kept = [
+            documents[name].alias(f"{name}_input" if name in answers else name) for name in self.keep if name != "id"
+        ]
+        return pl.DataFrame([documents["id"], *kept, *answers.get_columns()])
+
+
+# Runs a profiler on batches of documents, and gives its results in order.
+Spread = Callable[[Profiler, Iterable[pl.DataFrame]], Iterator[pl.DataFrame]]
+
+
+def on_threads(profiler: Profiler, batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    return thread_stream(profiler, (piece for batch in batches for piece in profiler.pieces(batch)), _PIECES_AHEAD)
 
 
 def profile_documents(
-    documents: pl.DataFrame, models: Sequence[Model], options: AnswerOptions, *, language: str | None = None, keep: Sequence[str] = (),
+    documents: pl.DataFrame, models: Sequence[Model], options: AnswerOptions, *, language: str | None = None,
+    keep: Sequence[str] = (),
 ) -> pl.DataFrame:  # fmt: skip
-    """Each text goes to the model of its language. With `language`, every text is taken to be in that one."""
-    asked = [model for model in models if len(models) == 1 or language in (None, model.language)]
-    # A row costs something even when its text is short, and more with many classes.
-    row_bytes = _ROW_BYTES + 10 * sum(len(label.classes) for label in asked[0].labels)
-    pieces = batch_slices(documents["text"].str.len_bytes().to_numpy().astype(np.int64) + row_bytes, _PIECE_BYTES)
-
-    def profile_piece(rows: slice) -> pl.DataFrame:
-        verdicts = judge_texts(
-            asked[0].clean(documents["text"][rows]), asked, options.prior, any_language=language is not None
-        )
-        return answer_table(verdicts, asked, options, models)
-
-    answers = pl.concat(thread_map(profile_piece, pieces))
-    if PROBLEM in documents.columns:
-        answers = answers.with_columns(
-            note=documents[PROBLEM].zip_with(documents[PROBLEM].is_not_null(), answers["note"])
-        )
-    # A kept column with the name of a result, such as the true gender, must not replace it.
-    kept = [
-        documents[name].alias(f"{name}_input" if name in answers.columns else name) for name in keep if name != "id"
-    ]
-    return pl.DataFrame([documents["id"], *kept, *answers.get_columns()])
+    return pl.concat(on_threads(Profiler(models, options, language, keep), [documents]))
