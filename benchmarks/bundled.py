@@ -42,6 +42,9 @@ def class_lines(answers: pl.DataFrame, language: str) -> Iterator[list[object]]:
     for label in (name.removesuffix("_best") for name in answers.columns if name.endswith("_best")):
         known = answers.drop_nulls([f"{label}_input", f"{label}_best"])
         for (register,), own in known.sort("register").group_by("register", maintain_order=True):
+            # Reviews and social media have English age groups only for their older authors.
+            if own[f"{label}_input"].n_unique() < 2:
+                continue
             cuts = [own.filter(pl.col("cut").eq_missing(cut)) for cut in CUTS]
             right = [(cut[f"{label}_best"] == cut[f"{label}_input"]).to_numpy() for cut in cuts]
             chances = [cut[f"{label}_probability"].to_numpy() for cut in cuts]

@@ -80,6 +80,12 @@ def build(language: str, documents: pl.DataFrame) -> whowrote.Model:
         "age_group": {"withheld": ["fiction"], "shown_as": {"30s": "30 or over"} if language == "en" else {}},
         "age": {"withheld": ["fiction"]},
     }
+    if language == "en":
+        ranges = model.labels[model.label_index("age")].quantiles
+        policies["age"] |= {
+            "coarser": "age_group",
+            "coarser_classes": [min(int(own[-1]) // 10, 3) - 1 for own in ranges],
+        }
     data = [
         {
             "name": name,

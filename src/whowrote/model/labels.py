@@ -14,6 +14,7 @@ PRIORS = ("training", "equal")
 MOST_CLASSES = 2000
 # A label of numbers with no more values than this is taken for codes.
 MOST_NUMERIC_CODES = 10
+COVERAGE = 0.8
 _RANGES, _QUANTILES = 6, 41
 
 
@@ -25,6 +26,10 @@ class Label:
     prior: str = "training"  # the default
     # Only for a numeric label: for each class, evenly spaced quantiles of its values.
     quantiles: list[list[float]] = field(default_factory=list)
+    step: float = 0.0  # the least gap between its values
+    # A label of groups that it must agree with, as age with age_group, and the group of each range.
+    coarser: str | None = None
+    coarser_classes: list[int] = field(default_factory=list)
     withheld: list[str] = field(default_factory=list)  # registers for which it gives no answer
     shown_as: dict[str, str] = field(default_factory=dict)  # class -> its name on a terminal
 
@@ -48,14 +53,34 @@ class Label:
         codes = {value: exact.get(value, folded.get(class_key(value), -1)) for value in values.drop_nulls().unique()}
         return values.replace_strict(codes, default=-1, return_dtype=pl.Int32).to_numpy()
 
-    def estimate(self, probabilities: np.ndarray, share: float) -> np.ndarray:
-        """For a numeric label, the value that lies above this share of each row's distribution."""
+    def estimates(self, probabilities: np.ndarray) -> list[np.ndarray]:
+        """For a numeric label: each row's median, and the low and high ends of its 80% interval."""
+        high = self._quantile(probabilities, (1 + COVERAGE) / 2)
+        # Whole years cannot leave exactly a tenth above the interval, so the low end makes up the difference.
+        least = self.quantiles[0][0]
+        past_last_covered = least + ((high - least) // self.step + 0.5) * self.step
+        low = self._quantile(
+            probabilities, np.maximum(self._share_below(probabilities, past_last_covered) - COVERAGE, 0)
+        )
+        return [self._quantile(probabilities, 0.5), low, high]
+
+    def _quantile(self, probabilities: np.ndarray, share: float | np.ndarray) -> np.ndarray:
         below = np.cumsum(probabilities, axis=1) - probabilities
-        classes = (below <= share).sum(axis=1) - 1
+        classes = (below <= np.reshape(share, (-1, 1))).sum(axis=1) - 1
         rows = np.arange(len(classes))
         within = np.clip((share - below[rows, classes]) / np.maximum(probabilities[rows, classes], 1e-12), 0, 1 - 1e-9)
         grid = np.array(self.quantiles)
         return np.interp(classes * grid.shape[1] + within * (grid.shape[1] - 1), np.arange(grid.size), grid.ravel())
+
+    def _share_below(self, probabilities: np.ndarray, values: np.ndarray) -> np.ndarray:
+        within = [np.interp(values, grid, np.linspace(0, 1, len(grid))) for grid in self.quantiles]
+        return np.einsum("nk,kn->n", probabilities, np.array(within))
+
+    def agree_with(self, probabilities: np.ndarray, coarser: np.ndarray) -> np.ndarray:
+        """The probabilities, rescaled so that the ranges in each of the coarser label's classes add up to its own."""
+        totals = probabilities @ np.eye(coarser.shape[1])[self.coarser_classes]
+        agreed = probabilities * (coarser / np.maximum(totals, 1e-300))[:, self.coarser_classes]
+        return agreed / agreed.sum(axis=1, keepdims=True)
 
 
 def check_prior(prior: str | None) -> None:
@@ -95,12 +120,13 @@ def numeric_label(name: str, values: pl.Series) -> Label:
     """Ranges by k-means on the line, whose edges settle in the gaps between values."""
     ordered = np.sort(as_numbers(values).drop_nulls().to_numpy())
     distinct = np.unique(ordered)
-    centres = np.quantile(distinct, (np.arange(_RANGES) + 0.5) / _RANGES)
     # A few wild values must not get a range to themselves.
     tamed = np.clip(ordered, *np.quantile(distinct, [0.02, 0.98]))
-    for _ in range(30):
-        cuts = np.searchsorted(tamed, (centres[1:] + centres[:-1]) / 2, "right")
-        centres = np.array([part.mean() for part in np.split(tamed, cuts) if len(part)])
+    starts = (np.quantile(sample, (np.arange(_RANGES) + 0.5) / _RANGES) for sample in (distinct, tamed))
+    cuts = min(
+        (_k_means_cuts(tamed, centres) for centres in starts),
+        key=lambda cuts: sum(part.var() * len(part) for part in np.split(tamed, cuts) if len(part)),
+    )
     parts = [part for part in np.split(ordered, cuts) if len(part)]
     # Each value stands for a stretch as wide as the least step between values, so that intervals can end within it.
     step = np.diff(distinct).min()
@@ -109,7 +135,14 @@ def numeric_label(name: str, values: pl.Series) -> Label:
         first, last = np.searchsorted(part, part), np.searchsorted(part, part, "right")
         spread = part + step * ((np.arange(len(part)) - first + 0.5) / (last - first) - 0.5)
         grids.append(np.quantile(spread, np.linspace(0, 1, _QUANTILES)).clip(ordered[0], ordered[-1]).tolist())
-    return Label(name, [f"{part[0]:.10g} to {part[-1]:.10g}" for part in parts], [], quantiles=grids)
+    return Label(name, [f"{part[0]:.10g} to {part[-1]:.10g}" for part in parts], [], quantiles=grids, step=float(step))
+
+
+def _k_means_cuts(ordered: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    for _ in range(30):
+        cuts = np.searchsorted(ordered, (centres[1:] + centres[:-1]) / 2, "right")
+        centres = np.array([part.mean() for part in np.split(ordered, cuts) if len(part)])
+    return cuts
 
 
 def check_classes_match(name: str, values: pl.Series, sources: pl.Series) -> None:

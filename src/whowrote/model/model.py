@@ -108,6 +108,10 @@ class Model:
             # So many units cannot show that the model errs less often than this.
             doubt = 1 / (2 * sum(label.units) + 2)
             judged.probabilities.append((1 - doubt) * chances + doubt * softmax(label.log_prior(prior)))
+        for at, label in enumerate(self.labels):
+            if label.coarser:
+                coarser = judged.probabilities[self.label_index(label.coarser)]
+                judged.probabilities[at] = label.agree_with(judged.probabilities[at], coarser)
         return judged
 
     def winners(self, scores: np.ndarray, probabilities: np.ndarray) -> np.ndarray:

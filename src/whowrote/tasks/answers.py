@@ -98,8 +98,7 @@ class _LabelAnswers:
             rows, chances, scores = rows[given], chances[given], scores[given]
         if self.numeric:
             step = (label.quantiles[-1][-1] - label.quantiles[0][0]) / 100
-            estimates = [label.estimate(chances, share) for share in (0.5, 0.1, 0.9)]
-            self.chances[:, rows] = np.round(estimates, -int(np.floor(np.log10(step))))
+            self.chances[:, rows] = np.round(label.estimates(chances), -int(np.floor(np.log10(step))))
             return
         position = {name: at for at, name in enumerate(self.classes)}
         places = np.array([position[name] for name in label.classes])
