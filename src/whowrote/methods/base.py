@@ -46,6 +46,7 @@ class Evidence:
     ends: np.ndarray
     values: np.ndarray
     baseline: float = 0.0
+    path: tuple[str, ...] = ()  # only for a tree: the tests that the text passed, from the root down
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,8 @@ class Description:
     """What a fit has learned about one label, for `inspect`."""
 
     markers: dict[str, list[tuple[str, float]]]  # class -> (feature, strength), strongest first
-    text: str = ""  # printed as it is: a tree, word lists
+    text: str = ""  # printed as it is: a tree
+    preface: str = ""  # the same for every label, and printed once: word lists
 
 
 class Fit(ABC):
@@ -120,6 +122,10 @@ class Method(ABC):
     def fit_folds(self, counts: Any, targets: Targets, folds: Sequence[np.ndarray]) -> Iterator[Fit]:
         """A fit for each mask of training rows. The last is the one that is kept; the others only score."""
         return (self.fit(counts, targets.only(rows)) for rows in folds)
+
+    def fit_features(self, texts: Texts, targets: Targets) -> Fit:
+        """A fit of which only `features` is used. Other programs will test on them, so no label may pick them."""
+        return self.fit(self.count(texts, targets.units), targets)
 
     @abstractmethod
     def restore(self, state: State) -> Fit: ...

@@ -13,10 +13,11 @@ if TYPE_CHECKING:
 # A longer text is shown by its most telling stretches.
 MOST_TOKENS = 5000
 _STRETCH_TOKENS, _COURSE_STEPS = 160, 120
+_PATHS_SHOWN = 3
 _FEATURES = {
-    "ngrams": ("Strongest n-grams", "Words and pairs; [runs of characters], with _ for a space; beginnings- and -endings."),
+    "ngrams": ("Strongest n-grams", "Words, pairs, [characters, with _ for a space], beginnings- and -endings."),
     "markov": ("Strongest letter transitions", "How much more likely each step is under one class's chain."),
-    "classes": ("Word classes", "With a tree, these are the tests on the text's path to its leaf."),
+    "classes": ("Word classes", "A class's value grows with the text's use of its words."),
     "delta": ("Strongest word z-scores", "z is how far a word's rate lies from the usual, in standard deviations."),
 }  # fmt: skip
 
@@ -28,6 +29,7 @@ class EvidenceView:
     excerpts: list[tuple[str, list[Piece]]]  # with a caption, unless it is the whole text
     course: list[float]  # for a long text: the evidence in equal steps from start to end, from -1 to 1
     lists: list[tuple[str, str, list["Clue"], list["Clue"]]]  # title, legend, for, against
+    paths: list[tuple[str, tuple[str, ...]]]  # through a tree: a caption, and the tests
     total: str
 
 
@@ -61,7 +63,11 @@ def evidence_view(
         )
     ]
     lists = [one for one in lists if one[2] or one[3]]
-    return EvidenceView(favoured, rival, excerpts, course, lists, _total(explanation, favoured, rival))
+    paths = [
+        (f"{count:,} of {explanation.passages:,} passages" if explanation.passages > 1 else "", tests)
+        for tests, count in explanation.paths[:_PATHS_SHOWN]
+    ]
+    return EvidenceView(favoured, rival, excerpts, course, lists, paths, _total(explanation, favoured, rival))
 
 
 def _total(explanation: "Explanation", favoured: str, rival: str) -> str:

@@ -1,5 +1,6 @@
 """A model's answer for one text, taken apart into what each word adds."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -47,6 +48,7 @@ class Explanation:
     features: pl.DataFrame  # feature, count, value: the method's own, from the most for to the most against
     passages: int  # how many the text was scored in
     masked: bool
+    paths: list[tuple[tuple[str, ...], int]]  # with a tree: each path taken and by how many passages, commonest first
 
     def __repr__(self) -> str:
         return f"Explanation({self.label.name}: {self.favoured} against {self.rival}, {self.unit} {self.score:+.2f})"
@@ -115,7 +117,7 @@ def explain_judgement(
         score=float((scores * direction).sum()) + constant,
         baseline=constant + sum(float(part.baseline) for part in parts),
         absent=absent, values=values, text=text, features=_feature_totals(parts), passages=len(passages),
-        masked=model.kept_words is not None,
+        masked=model.kept_words is not None, paths=Counter(part.path for part in parts if part.path).most_common(),
     )  # fmt: skip
 
 

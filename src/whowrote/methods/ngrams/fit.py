@@ -26,6 +26,7 @@ from whowrote.methods.base import (
     unpack_strings,
 )
 from whowrote.methods.ngrams.counting import Lexicon, count_known, lexicon_tables, small_batches
+from whowrote.methods.ngrams.updating import update_views
 from whowrote.methods.ngrams.view_fit import ViewFit
 from whowrote.runtime.threads import thread_map
 
@@ -82,15 +83,18 @@ class NgramsFit(Fit):
             keys = VIEWS[name].keys(symbols)
             columns = look_up_all(view.table, keys.keys).astype(np.int64) - 1
             known = np.flatnonzero(columns >= 0)
-            used, which, repeats = np.unique(columns[known], return_inverse=True, return_counts=True)
+            used, firsts, which, repeats = np.unique(
+                columns[known], return_index=True, return_inverse=True, return_counts=True
+            )
             matrix = view.count(keys)
             shrinks = view.own_lanes([project(matrix, block.weights, block.scales)[1][0] for block in view.blocks])
             weights = view.own_lanes([block.weights[used] for block in view.blocks]) @ (pull * shrinks)
             # An n-gram's part is shared equally among its occurrences.
             values = (weights * SUBLINEAR[np.minimum(repeats, 255)] / repeats)[which]
             starts, ends = (edge[known] for edge in VIEWS[name].spans(symbols, 0))
-            places = zip(starts.tolist(), ends.tolist(), known.tolist(), strict=True)
-            names += [VIEWS[name].name(raw[start:end], position) for start, end, position in places]
+            places = zip(starts[firsts].tolist(), ends[firsts].tolist(), known[firsts].tolist(), strict=True)
+            distinct = [VIEWS[name].name(raw[start:end], position) for start, end, position in places]
+            names += np.array(distinct, object)[which].tolist()
             parts.append((starts, ends, values))
             baseline += float(view.own_lanes([block.biases for block in view.blocks]) @ pull)
         starts, ends, values = (np.concatenate(part) for part in zip(*parts, strict=True))
@@ -120,6 +124,12 @@ class NgramsFit(Fit):
             known = {key: string for key, string in self.names.get(name, {}).items() if key in wanted}
             names[name] = known | self._find_strings(texts, name, wanted - known.keys())
         return replace(self, names=names)
+
+    @classmethod
+    def of_vocabulary(cls, texts: Texts, keys: dict[str, np.ndarray]) -> Self:
+        """No weights, but a name for each of the keys: enough for `features`."""
+        found = {name: cls({}, {}, {})._find_strings(texts, name, set(own.tolist())) for name, own in keys.items()}
+        return cls({}, {}, {name: {key: found[name][key] for key in own.tolist()} for name, own in keys.items()})
 
     def _find_strings(self, texts: Texts, name: str, wanted: set[int]) -> dict[int, str]:
         found: dict[int, str] = {}
@@ -167,7 +177,8 @@ class NgramsFit(Fit):
         )
 
     def update(self, texts: Texts, targets: Targets) -> Self:
-        raise NotImplementedError
+        views = update_views(self.views, self.lexicons, texts, targets)
+        return replace(self, views=views).named(texts)
 
     def state(self) -> State:
         state: State = {}
