@@ -13,6 +13,7 @@ from whowrote.errors import UsageError
 from whowrote.report import shading
 from whowrote.report.evidence import evidence_view
 from whowrote.report.safe import printable
+from whowrote.report.tables import TABLE_SUFFIXES
 from whowrote.report.text import percent
 from whowrote.runtime.files import atomic_path
 
@@ -27,9 +28,9 @@ def is_page(path: str | os.PathLike[str] | None) -> bool:
     return path is not None and Path(path).suffix.lower() in PAGE_SUFFIXES
 
 
-def check_page_path(path: str | os.PathLike[str]) -> None:
-    if not is_page(path):
-        raise UsageError(f"Cannot write a page into {path}. End the name in .html.")
+def check_page_or_table_path(path: str | os.PathLike[str] | None) -> None:
+    if path is not None and Path(path).suffix.lower() not in (*PAGE_SUFFIXES, *TABLE_SUFFIXES):
+        raise UsageError(f"Cannot tell a format from {path}. End the name in .html, {', '.join(TABLE_SUFFIXES)}.")
 
 
 def render_page(template: str, /, **values: Any) -> str:
@@ -37,8 +38,11 @@ def render_page(template: str, /, **values: Any) -> str:
 
 
 def write_page(template: str, path: str | os.PathLike[str], /, **values: Any) -> None:
+    save_page(render_page(template, **values), path)
+
+
+def save_page(markup: str, path: str | os.PathLike[str]) -> None:
     """Write the page whole or not at all."""
-    markup = render_page(template, **values)
     with atomic_path(path) as draft:
         draft.write_bytes(markup.encode())
 

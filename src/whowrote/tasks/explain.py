@@ -26,7 +26,7 @@ _MEASURED = r"^(?<name>.+?)(?: \(z = \S+\)| = [-+.e\d]+)$"
 
 class Clue(NamedTuple):
     name: str
-    count: int  # 0 for a feature that speaks by its absence
+    uses: int  # 0 for a feature that speaks by its absence
     value: float
 
 
