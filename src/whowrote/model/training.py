@@ -14,15 +14,13 @@ from whowrote.methods.base import Fit, Method
 from whowrote.model.calibrator import fit_calibrator
 from whowrote.model.card import NOT_FOR, describe_data, measure
 from whowrote.model.examples import REGISTER, Examples, TrainOptions, make_examples, read_labels
-from whowrote.model.held_out import HeldOut, choose_trials
+from whowrote.model.folds import Folds
+from whowrote.model.held_out import HeldOut
 from whowrote.model.labels import Label
 from whowrote.model.language import Familiarity, fit_familiarity, name_language
 from whowrote.model.model import Model, best_register_score
-from whowrote.model.units import deal_units
 from whowrote.runtime.progress import progress
 
-# With many units, fewer folds calibrate as well.
-_FOLDS, _FOLDS_OF_MANY, _MANY_UNITS = 5, 3, 2000
 _KEPT_SCORES = 200_000
 _SAMPLED_PASSAGE_BYTES = 4000
 # The shares of a register's own texts whose best register score counts as unlike, and not yet as like it.
@@ -63,40 +61,22 @@ def count_class_units(examples: Examples) -> list[Label]:
 
 def fit_with_folds(examples: Examples, method: Method, passage_size: int | None, seed: int) -> tuple[Fit, HeldOut]:
     """The fit to all the examples, and scores from fits that each lacked one fold."""
-    pooled = examples.pooled()
-    rows = (
-        examples.take(np.argsort(examples.units, kind="stable"))
-        if passage_size is None
-        else pooled.passages(passage_size)
-    )
-    trials = choose_trials(pooled, seed)
-    units = len(np.unique(pooled.units))
-    folds = min(_FOLDS_OF_MANY if units > _MANY_UNITS else _FOLDS, units)
-    fold_of_unit = np.zeros(pooled.units.max() + 1, np.int32)
-    fold_of_unit[pooled.units] = deal_units(pooled.units, pooled.classes, seed) % folds
-    masks = [fold_of_unit[rows.units] != fold for fold in range(folds)]
+    folds = Folds.deal(examples, passage_size, seed)
+    rows = folds.rows
     # A fold that leaves a label without rows cannot be fitted. It can only be so in a tiny corpus.
-    usable = [fold for fold in range(folds) if (rows.classes[:, masks[fold]] >= 0).any(axis=1).all()]
+    usable = [fold for fold in range(folds.count) if (rows.classes[:, folds.mask(fold)] >= 0).any(axis=1).all()]
     parts = []
     with progress("Training", len(usable) + 3) as advance:
         counts = method.count(rows.texts, rows.units)
         advance(2)
         every_row = np.ones(len(rows), np.bool_)
-        fits = method.fit_folds(counts, rows.targets(method, seed), [*(masks[fold] for fold in usable), every_row])
+        fits = method.fit_folds(counts, rows.targets(method, seed), [*map(folds.mask, usable), every_row])
         for fold in usable:
-            seen = [np.unique(classes[masks[fold]]) for classes in rows.classes]
-            parts.append(
-                trials.score(
-                    next(fits),
-                    np.flatnonzero(fold_of_unit[trials.examples.units] == fold),
-                    passage_size,
-                    seen,
-                )
-            )
+            parts.append(folds.score(next(fits), fold, folds.seen(fold)))
             advance(1)
         fit = next(fits)
     return fit, HeldOut.join(
-        parts or [trials.score(fit, np.arange(1), passage_size, [np.empty(0)] * len(rows.classes))]
+        parts or [folds.trials.score(fit, np.arange(1), passage_size, [np.empty(0)] * len(rows.classes))]
     )
 
 
