@@ -49,17 +49,19 @@ def solve(
     biases: np.ndarray,
     epochs: int,
     seed: int,
+    margins: np.ndarray | None = None,
 ) -> None:
     """Move `weights` and `biases` to minimise |their change|^2 / 2 + sum of |cost| * max(0, 1 - y * score)^2.
 
     `costs` is (rows, 16); its sign is y, and zero leaves a row out of a lane. The method is dual coordinate
-    descent (Hsieh et al. 2008).
+    descent (Hsieh et al. 2008). `margins`, of the same shape, takes the place of the 1.
     """
     rows = np.flatnonzero(costs.any(axis=1))
     random = np.random.default_rng(seed)
     duals, step = lanes(len(costs)), lanes(2)
+    margins = np.ones_like(costs) if margins is None else margins
     for _ in range(epochs):
-        _descend(*matrix, SUBLINEAR, random.permutation(rows), scales, costs, duals, weights, biases, step)
+        _descend(*matrix, SUBLINEAR, random.permutation(rows), scales, costs, margins, duals, weights, biases, step)
 
 
 @kernel
@@ -93,7 +95,8 @@ def _project_row(
 @kernel
 def _descend(
     offsets: np.ndarray, columns: np.ndarray, counts: np.ndarray, values: np.ndarray, order: np.ndarray,
-    scales: np.ndarray, costs: np.ndarray, duals: np.ndarray, weights: np.ndarray, biases: np.ndarray, step: np.ndarray,
+    scales: np.ndarray, costs: np.ndarray, margins: np.ndarray, duals: np.ndarray, weights: np.ndarray,
+    biases: np.ndarray, step: np.ndarray,
 ) -> None:  # fmt: skip
     """For each row: dual += max(-dual, -(y * score - 1 + dual / 2C) / (|row|^2 + 1 / 2C)), and move the weights."""
     for row in order:
@@ -105,7 +108,7 @@ def _descend(
             sign = np.float32(1 if cost > 0 else -1)
             shrink = np.float32(1) / np.sqrt(step[1, lane] + np.float32(LEAST_SQUARE))
             twice = np.float32(2) * sign * cost
-            shortfall = np.float32(1) - sign * (step[0, lane] * shrink + biases[lane])
+            shortfall = margins[row, lane] - sign * (step[0, lane] * shrink + biases[lane])
             moved = max((twice * shortfall - dual) / (twice * np.float32(1 + BIAS_SCALE) + np.float32(1)), -dual)
             duals[row, lane] = dual + moved
             biases[lane] += moved * sign * np.float32(BIAS_SCALE)

@@ -1,0 +1,147 @@
+"""Teach fitted views new rows: add the counts, and solve again with a pull toward the old weights.
+
+The old texts are gone, and rows of one class alone would drag every score their way. So the solver also gets
+stand-ins for the old classes, drawn from their counts, whose scores must not get worse.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from whowrote.features.key_table import look_up_all
+from whowrote.features.ngram_counts import Sparse, stack_rows
+from whowrote.features.texts import Texts
+from whowrote.learn.linear import lanes, solve
+from whowrote.learn.weighting import Presence
+from whowrote.methods.base import Targets
+from whowrote.methods.ngrams.counting import Lexicon, choose_vocabularies, count_known
+from whowrote.methods.ngrams.view_fit import COSTS, EPOCHS, ViewFit, count_presence, list_problems
+from whowrote.runtime.threads import thread_map
+from whowrote.runtime.vectors import LANES
+
+# An update adds to a view this many n-grams, and one more for so many bytes of text.
+_NEW_FEATURES, _BYTES_FOR_A_FEATURE = 8000, 100
+# Past either limit, the least used n-grams make room.
+_MOST_FEATURES, _MOST_WEIGHTS = 300_000, 1 << 24
+_STAND_INS, _FEWEST_OF_A_CLASS = 128, 4
+# Where most units use an n-gram, their number no longer tells how often.
+_SATURATED = 0.7
+K, P, A = 1.0, 0.0, 1.0
+
+
+def update_views(
+    views: Mapping[str, ViewFit], lexicons: Mapping[str, Lexicon], texts: Texts, targets: Targets
+) -> dict[str, ViewFit]:
+    room = _NEW_FEATURES + int(texts.sizes.sum()) // _BYTES_FOR_A_FEATURE
+    most = min(_MOST_FEATURES, _MOST_WEIGHTS // len(list_problems(targets.class_counts)))
+    shared = choose_vocabularies(texts, targets.units, lexicons, list(views), _MOST_FEATURES)
+    kept, keys = {}, {}
+    for name, view in views.items():
+        limit = max(most, len(view.keys))
+        added = shared[name][look_up_all(view.table, shared[name]) == 0][: min(room, limit // 4)]
+        kept[name] = _most_used(view, limit - len(added))
+        keys[name] = np.concatenate([view.keys[kept[name]], added])
+    matrices = count_known(texts, lexicons, keys)
+    updated = thread_map(lambda name: _update_view(views[name], kept[name], keys[name], matrices[name], targets), views)
+    return dict(zip(views, updated, strict=True))
+
+
+def _most_used(view: ViewFit, count: int) -> np.ndarray | slice:
+    if count >= len(view.keys):
+        return slice(None)
+    users = sum(presence.users.sum(axis=0, dtype=np.int64) for presence in view.presences)
+    return np.sort(np.argpartition(-users, count)[:count])
+
+
+def _update_view(old: ViewFit, kept: np.ndarray | slice, keys: np.ndarray, matrix: Sparse, targets: Targets) -> ViewFit:
+    new = count_presence(matrix, len(keys), targets)
+    before = [_widen(presence, kept, added) for presence, added in zip(old.presences, new, strict=True)]
+    after = [Presence(one.users + two.users, one.units + two.units) for one, two in zip(before, new, strict=True)]
+    view = ViewFit.assemble(keys, after, *_carry_weights(old, kept, len(keys), targets.class_counts))
+
+    rows = len(targets.units)
+    stand_ins, their_classes = _draw_stand_ins(before, matrix, targets)
+    both, classes = stack_rows([matrix, *stand_ins]), np.hstack([targets.classes, *their_classes])
+    weights = [_row_weights(own, targets.weights, *pair) for own, *pair in zip(classes, before, after, strict=True)]
+    for at, block in enumerate(view.blocks):
+        costs, margins, scores = lanes(classes.shape[1]), lanes(classes.shape[1]) + 1, block.score(both)
+        for lane, (label, weighting, target) in enumerate(view.problems[at * LANES :][:LANES]):
+            signs = np.where(classes[label] == target, 1, -1)
+            costs[:, lane] = COSTS[weighting] * weights[label] * signs
+            if before[label].units[target]:
+                margins[rows:, lane] = (signs * scores[:, lane])[rows:]
+        solve(both, block.scales, costs, block.weights, block.biases, EPOCHS, targets.seed, margins)
+    return view
+
+
+def _widen(old: Presence, kept: np.ndarray | slice, new: Presence) -> Presence:
+    """The old counts, with the new classes and features.
+
+    An old text may have used a new feature, too rarely for the vocabulary. Taking that for never would make it
+    a mark of whichever class the update has most of. So it gets the new rate, up to that of the rarest kept.
+    """
+    known = old.users[:, kept]
+    users, units = np.zeros_like(new.users), np.pad(old.units, (0, len(new.units) - len(old.units)))
+    users[: len(known), : known.shape[1]] = known
+    totals = known.sum(axis=0)
+    rarest = np.quantile(totals, 0.1) - 1 if len(totals) else 0
+    rates = new.users[:, known.shape[1] :].sum(axis=0) / max(new.units.sum(), 1)
+    users[:, known.shape[1] :] = np.outer(units, rates.clip(0, max(rarest, 0) / max(units.sum(), 1)))
+    return Presence(users, units)
+
+
+def _carry_weights(
+    old: ViewFit, kept: np.ndarray | slice, features: int, class_counts: tuple[int, ...]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The old weights and biases in the new problems' order. A new class starts from "none of these texts"."""
+    old_weights = old.own_lanes([block.weights for block in old.blocks])[kept]
+    old_biases = old.own_lanes([block.biases for block in old.blocks])
+    lane_of = {tuple(problem): lane for lane, problem in enumerate(old.problems.tolist())}
+    problems = list_problems(class_counts).tolist()
+    sources, signs = np.zeros(len(problems), np.intp), np.zeros(len(problems), np.float32)
+    for at, (label, weighting, target) in enumerate(problems):
+        if (label, weighting, target) in lane_of:
+            sources[at], signs[at] = lane_of[label, weighting, target], 1
+        elif target == 0:  # of two classes, the first's SVM was the mirror of the second's
+            sources[at], signs[at] = lane_of[label, weighting, 1], -1
+    weights = np.zeros((features, len(problems)), np.float32)
+    np.multiply(old_weights[:, sources], signs, out=weights[: len(old_weights)])
+    return weights, np.where(signs, signs * old_biases[sources], -1)
+
+
+def _draw_stand_ins(before: list[Presence], matrix: Sparse, targets: Targets) -> tuple[list[Sparse], list[np.ndarray]]:
+    """For each old class of each label that is taught: rows as long as the new ones, and their (labels, rows)."""
+    random, features = np.random.default_rng(targets.seed), before[0].users.shape[1]
+    new_rates = np.bincount(matrix.columns, matrix.counts, features) / len(targets.units)
+    matrices, classes = [], []
+    for label, (users, units) in enumerate(before):
+        if (targets.classes[label] < 0).all():
+            continue
+        saturated = users.sum(axis=0) > _SATURATED * units.sum()
+        count = max(_STAND_INS // np.count_nonzero(units), _FEWEST_OF_A_CLASS)
+        for target in np.flatnonzero(units):
+            rates = -np.log1p(users[target] / np.float32(-units[target] - 0.5)) * ~saturated
+            rates *= new_rates[~saturated].sum() / max(rates.sum(), 1e-9)
+            matrices.append(_draw_rows(np.where(saturated, new_rates, rates), count, random))
+            classes.append(np.full((len(before), count), -1, np.int32))
+            classes[-1][label] = target
+    return matrices, classes
+
+
+def _draw_rows(rates: np.ndarray, count: int, random: np.random.Generator) -> Sparse:
+    """Rows that use each column at its mean rate."""
+    uses = np.diff(np.floor(np.cumsum(rates * count, dtype=np.float64) + random.random()), prepend=0).astype(np.intp)
+    columns = random.permutation(np.arange(len(rates), dtype=np.uint32).repeat(uses))
+    cells = np.arange(len(columns), dtype=np.int64) * count // max(len(columns), 1) * len(rates) + columns
+    cells, counts = np.unique(cells, return_counts=True)
+    offsets = np.searchsorted(cells, np.arange(count + 1) * len(rates))
+    return Sparse(offsets, (cells % max(len(rates), 1)).astype(np.uint32), np.minimum(counts, 255).astype(np.uint8))
+
+
+def _row_weights(classes: np.ndarray, weights: np.ndarray, before: Presence, after: Presence) -> np.ndarray:
+    """For the new rows and then the stand-ins. Classes weigh the same over all that the fit has learned."""
+    balance = after.units.sum() / np.count_nonzero(after.units) / np.maximum(after.units, 1)
+    new, old = classes[: len(weights)], classes[len(weights) :]
+    share = 1 - before.units.sum() / after.units.sum()
+    each = A * np.minimum(before.units / np.maximum(np.bincount(old + 1, minlength=len(balance) + 1)[1:], 1), 1)
+    return np.append(K * share**P * weights * np.append(balance, 0)[new], np.append(balance * each, 0)[old])

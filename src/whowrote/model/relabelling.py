@@ -1,0 +1,72 @@
+"""A model's labels as a new corpus gives them: which are there, and what their classes become."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from whowrote.corpus.columns import FOLDER, folded
+from whowrote.corpus.labels import GENDERS, class_key, label_values
+from whowrote.errors import CorpusError
+from whowrote.model.labels import AUTHOR, MOST_CLASSES, Label, as_numbers
+from whowrote.model.model import Model
+
+
+def given_values(model: Model, documents: pl.DataFrame, names: Sequence[str]) -> dict[int, pl.Series]:
+    """By position, the values of the named labels or else of all that the documents have."""
+    columns = set(map(folded, documents.columns))
+    chosen = sorted({model.label_index(name) for name in names})
+    chosen = chosen or [at for at, label in enumerate(model.labels) if folded(label.name) in columns]
+    if not chosen and FOLDER in documents.columns:
+        # Subfolders answer to any name, so their classes must tell which label is meant.
+        folders = label_values(documents, FOLDER)
+        fitting = [at for at, label in enumerate(model.labels) if (label.encode(folders) >= 0).any()]
+        chosen = [0] if len(model.labels) == 1 else fitting[: len(fitting) == 1]
+    values = {at: _respelled(model.labels[at], label_values(documents, model.labels[at].name)) for at in chosen}
+    return {at: column for at, column in values.items() if column.count()}
+
+
+def _respelled(label: Label, values: pl.Series) -> pl.Series:
+    """With F as female, and a class as it is shown ("30 or over") as the class."""
+    aliases = {class_key(shown): name for name, shown in label.shown_as.items()}
+    genders = {GENDERS.get(class_key(name)): name for name in label.classes}
+    if {"female", "male"} <= genders.keys():
+        aliases |= {spelling: genders[gender] for spelling, gender in GENDERS.items()}
+    unknown = values.filter(label.encode(values) < 0).drop_nulls().unique()
+    return values.replace({value: aliases[class_key(value)] for value in unknown if class_key(value) in aliases})
+
+
+def with_new_classes(label: Label, values: pl.Series, *, merge_classes: bool) -> Label:
+    """The label with the classes that only these values have, after its own."""
+    known = label.encode(values) >= 0
+    new = values.filter(~known).drop_nulls().unique().sort().to_list()
+    if new and label.numeric:
+        raise CorpusError(f"The label {label.name!r} is a number, but the corpus has {new[0]!r}. Leave it blank there.")
+    if len(new) > 1 and not (known.any() or merge_classes or label.name == AUTHOR):
+        raise CorpusError(
+            f"The classes of {label.name!r} do not match: the model has {', '.join(label.classes[:12])}, but the "
+            f"corpus has {', '.join(new[:12])}. Give them the same names, or pass --merge-classes to keep them all."
+        )
+    if (count := len(label.classes) + len(new)) > MOST_CLASSES:
+        raise CorpusError(f"The label {label.name!r} would have {count:,} classes; the limit is {MOST_CLASSES:,}.")
+    return replace(label, classes=label.classes + new, units=label.units + [0.0] * len(new))
+
+
+def with_new_numbers(label: Label, values: pl.Series, added_units: Sequence[float]) -> Label:
+    """A numeric label whose ranges hold these values too. The outer ranges stretch to reach them."""
+    classes, numbers, grids = label.encode(values), as_numbers(values).to_numpy(), []
+    for at, (grid, old, added) in enumerate(zip(label.quantiles, label.units, added_units, strict=True)):
+        own = numbers[classes == at]
+        if len(own) and added:
+            points = np.concatenate([grid, own])
+            weights = np.concatenate([np.full(len(grid), old / len(grid)), np.full(len(own), added / len(own))])
+            order = np.argsort(points, kind="stable")
+            places = np.cumsum(weights[order]) - weights[order] / 2
+            grid = np.interp(np.linspace(places[0], places[-1], len(grid)), places, points[order]).tolist()
+        grids.append(grid)
+    names = []
+    for at, name in enumerate(label.classes):
+        ends = np.concatenate([[float(end) for end in name.split(" to ")], numbers[classes == at]])
+        names.append(f"{ends.min():.10g} to {ends.max():.10g}")
+    return replace(label, classes=names, quantiles=grids)

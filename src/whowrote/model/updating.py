@@ -1,0 +1,119 @@
+"""A model that has learned from new texts too, without the old ones."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from whowrote.errors import CorpusError, UsageError, WhowroteWarning
+from whowrote.features.passages import word_counts
+from whowrote.methods.base import Fit, setting
+from whowrote.model.card import describe_data, measure
+from whowrote.model.examples import Examples, make_examples
+from whowrote.model.folds import Folds, training_rows
+from whowrote.model.held_out import HeldOut
+from whowrote.model.labels import Label
+from whowrote.model.language_update import learn_language
+from whowrote.model.model import Model
+from whowrote.model.recalibration import recalibrate, widen_calibrator, widen_scores
+from whowrote.model.relabelling import given_values, with_new_classes, with_new_numbers
+from whowrote.model.update_card import updated_card
+from whowrote.runtime.progress import progress
+
+_FOLDS = 3
+# Fewer units tell too little to recalibrate, and are often corrections: chosen because the model was wrong.
+LEAST_UNITS_TO_CALIBRATE = 10
+_KEPT_SCORES = 400_000
+
+
+@dataclass(frozen=True)
+class UpdateOptions:
+    self_train: bool = setting(False, "Also learn from unlabelled texts, where the model is sure of its answer.")
+    merge_classes: bool = setting(False, "Accept a corpus that has none of the model's classes for a label.")
+    seed: int = setting(0, "The seed of folds and samples.")
+
+    def __post_init__(self) -> None:
+        if self.seed < 0:
+            raise UsageError(f"seed must be 0 or more, not {self.seed}.")
+
+
+def update_model(model: Model, documents: pl.DataFrame, names: Sequence[str], options: UpdateOptions) -> Model:
+    """`documents` are from `corpus.reader`. Without `names`, every label that they have a column for is taught."""
+    values = given_values(model, documents, names)
+    if not values:
+        wanted = ", ".join(names or [label.name for label in model.labels])
+        raise CorpusError(
+            f"The corpus has no values for the model's labels ({wanted}). Give it a column of that name, or name "
+            "the label of its subfolders with --label. For unlabelled texts there is --self-train."
+        )
+    labels = list(model.all_labels)
+    for at, column in values.items():
+        labels[at] = with_new_classes(labels[at], column, merge_classes=options.merge_classes)
+    taught = make_examples(
+        documents, [labels[at] for at in values], list(values.values()), placeholders=not model.method.published
+    )
+    examples = for_model(model, labels, taught.with_blocks(), list(values))
+    for at, (old, label) in enumerate(zip(model.all_labels, labels, strict=True)):
+        added = examples.class_units(at)
+        if label.numeric and at in values:
+            label = with_new_numbers(label, values[at].gather(taught.origins), added)
+        elif new := label.classes[len(old.classes) :]:
+            listed = ", ".join(map(repr, new[:12])) + ", ..." * (len(new) > 12)
+            warnings.warn(f"New to the label {label.name!r}: {listed}.", WhowroteWarning, stacklevel=2)
+        labels[at] = replace(label, units=np.add(label.units, added).round(3).tolist())
+
+    fit, scored = _learn(model, replace(examples, texts=model.masked(examples.texts)), options.seed)
+    updated = _recalibrated(model, labels, fit, scored, options.seed)
+    updated = learn_language(updated, examples)
+    figures = measure(updated, scored) if scored else []
+    return replace(updated, card=updated_card(model.card, describe_data(documents, taught), figures))
+
+
+def for_model(model: Model, labels: list[Label], examples: Examples, positions: Sequence[int]) -> Examples:
+    """Examples of the labels at these positions, with the model's others blank and each unit's register judged."""
+    classes = np.full((len(labels), len(examples)), -1, np.int32)
+    classes[positions] = examples.classes
+    if model.registers:
+        pooled = replace(examples, classes=classes[:1] * 0).pooled()
+        chances = model.judge(pooled.texts, word_counts(pooled.texts)).registers
+        # To teach a label is to want answers for such texts.
+        refused = [register for at in positions for register in labels[at].withheld]
+        chances[:, np.isin(model.registers, refused)] = -1
+        classes[-1] = chances.argmax(axis=1)[np.searchsorted(pooled.units, examples.units)]
+    return replace(examples, labels=labels, classes=classes)
+
+
+def learn_rows(model: Model, rows: Examples, seed: int) -> Fit:
+    return model.fit.update(rows.texts, rows.targets(model.method, seed))
+
+
+def _learn(model: Model, examples: Examples, seed: int) -> tuple[Fit, HeldOut | None]:
+    """The new fit, and each new text's scores from a fit that had not yet learned it.
+
+    Those fits have learned the other folds. The old fit's scores would lack the new classes, and would show
+    errors on the new kind of text that learning then removes: calibration would correct them a second time.
+    """
+    if len(np.unique(examples.units)) < LEAST_UNITS_TO_CALIBRATE:
+        return learn_rows(model, training_rows(examples, examples.pooled(), model.passage_size), seed), None
+    folds, parts = Folds.deal(examples, model.passage_size, seed, _FOLDS), []
+    with progress("Updating", _FOLDS + 1) as advance:
+        for fold in range(_FOLDS):
+            known = (np.flatnonzero(label.units) for label in model.all_labels)
+            seen = [np.union1d(*pair) for pair in zip(known, folds.seen(fold), strict=True)]
+            parts.append(folds.score(learn_rows(model, folds.rows.take(folds.mask(fold)), seed), fold, seen))
+            advance(1)
+        return learn_rows(model, folds.rows, seed), HeldOut.join(parts)
+
+
+def _recalibrated(model: Model, labels: list[Label], fit: Fit, scored: HeldOut | None, seed: int) -> Model:
+    class_counts = [len(label.classes) for label in labels]
+    held_out = widen_scores(model.held_out, class_counts, seed)
+    calibrators = [widen_calibrator(*pair) for pair in zip(model.calibrators, class_counts, strict=True)]
+    if scored:
+        scored = replace(scored, units=scored.units + held_out.units.max() + 1)
+        for at, label in enumerate(model.labels):
+            calibrators[at] = recalibrate(calibrators[at], held_out, scored, at, sum(label.units))
+        held_out = HeldOut.join([held_out, scored]).sample(_KEPT_SCORES, seed)
+    return replace(model, all_labels=labels, fit_state=fit.state(), calibrators=calibrators, held_out=held_out)
