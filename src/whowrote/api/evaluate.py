@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from whowrote.api.curve import Curve
 from whowrote.api.inputs import PathLike, as_list, corpus_sources, take_options
 from whowrote.corpus.options import ReadOptions
 from whowrote.corpus.reader import read_corpus
@@ -28,23 +29,28 @@ class EvaluationReport(Evaluation):
 
 def evaluate(
     corpus: Any, labels: str | Sequence[str], *, method: str | Sequence[str] = DEFAULT_METHOD, test: Any = None,
-    output: PathLike | None = None, jobs: int | None = None, **options: Any,
+    output: PathLike | None = None, curve: PathLike | None = None, jobs: int | None = None, **options: Any,
 ) -> EvaluationReport:  # fmt: skip
     """Measure one or more methods on authors that they did not train on: by `folds`, `split` or a `test` corpus.
 
     `options` are those of the command, with underscores. The result's `summary` holds the main figures.
+    `curve` is a figure or table to write, of accuracy against the number of word classes.
     """
     reading, training = take_options(ReadOptions, options), take_options(TrainOptions, options)
     splitting, answering = take_options(SplitOptions, options), take_options(AnswerOptions, options)
     methods = make_methods(as_list(method) or [DEFAULT_METHOD], options)
     if output is not None:
         check_table_path(output)
-    check_output(output, [*corpus_sources(corpus), *([] if test is None else corpus_sources(test))])
+    inputs = [*corpus_sources(corpus), *([] if test is None else corpus_sources(test))]
+    check_output(output, inputs)
+    plot = None if curve is None else Curve.plan(methods, curve, output, inputs)
     with limit_jobs(jobs):
         sides = [read_corpus(corpus_sources(side), reading) for side in (corpus, test) if side is not None]
         test_rows = sum(map(len, sides[1:]))
         documents = pl.concat(sides, how="diagonal_relaxed")
         evaluation = evaluate_methods(documents, test_rows, as_list(labels), methods, splitting, training, answering)
+        if plot is not None:
+            plot.write(documents, test_rows, as_list(labels), splitting, training, answering.prior)
     if output is not None:
         write_table(evaluation.summary, output, None)
     return EvaluationReport(**vars(evaluation))

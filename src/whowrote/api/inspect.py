@@ -10,6 +10,7 @@ from whowrote.api.inputs import PathLike, load
 from whowrote.errors import UsageError
 from whowrote.model.model import Model
 from whowrote.report.card import card_text, description_text
+from whowrote.report.safe import printable
 from whowrote.runtime.files import check_output
 
 _FIGURES = {"markov": "whowrote.report.markov_figure", "classes": "whowrote.report.tree_figure"}
@@ -50,7 +51,8 @@ def inspect(
         {"label": pl.String, "class": pl.String, "feature": pl.String, "strength": pl.Float64},
         orient="row",
     )
-    text = "\n\n".join([card_text(opened), *(description_text(own, found, top) for own, found in described)])
+    parts = [card_text(opened), printable(described[0][1].preface, lines=True)]
+    text = "\n\n".join(filter(None, parts + [description_text(own, found, top) for own, found in described]))
     return Inspection(opened.card, markers, text)
 
 

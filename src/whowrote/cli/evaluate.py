@@ -17,11 +17,12 @@ from whowrote.tasks.evaluate import SplitOptions
 @options.labels_option
 @click.option("--method", type=click.Choice(METHODS), multiple=True, help="Repeat it to compare several.")
 @click.option("--test", metavar="CORPUS", help="Train on all of CORPUS..., and test on this one.")
-@options.field_options(SplitOptions, AnswerOptions)
+@options.field_options(SplitOptions)
 @options.format_option()
 @options.output_option("Write the main figures as a table, or a report as .html.")
+@click.option("--curve", metavar="FILE", help="Plot accuracy against the number of word classes (.svg, .png, .csv).")
 @options.method_settings()
-@options.field_options(TrainOptions, ReadOptions)
+@options.field_options(AnswerOptions, TrainOptions, ReadOptions)
 @options.jobs_option
 def command(corpus: tuple[str, ...], format_: str | None, **keywords: Any) -> None:
     """Measure methods on CORPUS, with no author or text on both the training and the test side.

@@ -95,11 +95,16 @@ class Classes(Method):
         source = self.classes or list_language(texts) or AUTO
         if source == AUTO:
             return tally_words(texts)
+        classes = self.listed(source)
+        counter = counter_for(classes)
+        return ListCounts(classes, counter, *counter.count(texts))
+
+    def listed(self, source: str) -> list[WordClass]:
+        """The classes of the chosen kind in a language's bundled list, or in a file."""
         classes = self._of_kind(bundled_classes(source) if source in LANGUAGES else _read_classes(source))
         if not classes:
             raise UsageError(f"{source} has no {self.kind} classes. Put a line [{self.kind}] above them.")
-        counter = counter_for(classes)
-        return ListCounts(classes, counter, *counter.count(texts))
+        return classes
 
     def _of_kind(self, classes: list[WordClass]) -> list[WordClass]:
         return [one for one in classes if self.kind in (one.kind, BOTH)]
@@ -118,6 +123,10 @@ class Classes(Method):
     def fit(self, counts: ListCounts | WordTally, targets: Targets) -> "ClassesFit":
         meter, values = self.measure(counts, targets)
         return self.fit_rows(meter, Rows.of(values[targets.used], targets), targets.seed)
+
+    def fit_features(self, texts: Texts, targets: Targets) -> "ClassesFit":
+        meter, values = self.measure(self.count(texts, targets.units), targets)
+        return ClassesFit(self, meter, Rows.of(values[targets.used], targets), [])
 
     def fit_rows(self, meter: ClassValues, rows: Rows, seed: int) -> "ClassesFit":
         return ClassesFit(self, meter, rows, [self.learn(rows, label, seed) for label in range(len(rows.classes))])
@@ -209,12 +218,12 @@ class ClassesFit(Fit):
         for name, mean in means.items():
             above = (mean - centre) / spread
             markers[name] = [(self.meter.names[at], float(above[at])) for at in np.argsort(-above) if above[at] > 0]
-        return Description(markers, "\n\n".join(filter(None, [self._lists_text(), self._tree_text(label, classes)])))
+        return Description(markers, self._tree_text(label, classes), self._lists_text())
 
     def _lists_text(self) -> str:
         for code, language in LANGUAGES.items():
             if set(self.meter.classes) <= set(bundled_classes(code)):
-                title = f"Word classes ({language}, model-written; `export --list classes` gives every word)"
+                title = f"Word classes ({language}, model-written; `export --what classes` gives every word)"
                 return f"{title}\n{format_classes(self.meter.classes, _BUNDLED_ENTRIES_SHOWN)}"
         return f"Word classes\n{format_classes(self.meter.classes)}"
 

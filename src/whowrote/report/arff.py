@@ -1,10 +1,11 @@
 """ARFF files, as Weka 3.6 to 3.9 reads them."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import polars as pl
 
+from whowrote.model.labels import Label
 from whowrote.runtime.files import atomic_path
 
 _ESCAPES = str.maketrans({"\t": r"\t", "\n": r"\n", "\r": r"\r"} | {mark: f"\\{mark}" for mark in "\\'\"%"})
@@ -16,16 +17,19 @@ def quote(name: str) -> str:
     return f"'{escaped}'" if special or escaped != name or name in ("", "?") else name
 
 
-def write_arff(table: pl.DataFrame, classes: Sequence[str] | None, path: str | os.PathLike[str]) -> None:
-    """Write columns of finite numbers, then the label: one of `classes`, or a number if there are none."""
-    label = table.columns[-1]
-    kinds = ["numeric"] * table.width
-    if classes is not None:
-        kinds[-1] = "{" + ",".join(map(quote, classes)) + "}"
-        quoted = table.to_series(-1).replace_strict({name: quote(name) for name in classes}, default=None)
-        table = table[:, :-1].with_columns(quoted)
-    attributes = [f"@attribute {quote(name)} {kind}" for name, kind in zip(table.columns, kinds, strict=True)]
+def write_arff(batches: Iterable[pl.DataFrame], labels: Sequence[Label], path: str | os.PathLike[str]) -> None:
+    """Write columns of finite numbers, then the labels' columns. A null is a missing value."""
+    nominal = {label.name: {name: quote(name) for name in label.classes} for label in labels if not label.numeric}
     with atomic_path(path) as draft, draft.open("wb") as file:
-        file.write("\n".join([f"@relation {quote(label)}", "", *attributes, "", "@data", ""]).encode())
-        file.flush()
-        table.write_csv(file, include_header=False, quote_style="never", null_value="?")
+        for number, batch in enumerate(batches):
+            if number == 0:
+                file.write(_header(labels[-1].name if labels else "features", batch.columns, nominal).encode())
+                file.flush()
+            quoted = (batch[name].replace_strict(classes, default=None) for name, classes in nominal.items())
+            batch.with_columns(quoted).write_csv(file, include_header=False, quote_style="never", null_value="?")
+
+
+def _header(relation: str, columns: Sequence[str], nominal: dict[str, dict[str, str]]) -> str:
+    kinds = {name: "{" + ",".join(classes.values()) + "}" for name, classes in nominal.items()}
+    attributes = [f"@attribute {quote(name)} {kinds.get(name, 'numeric')}" for name in columns]
+    return "\n".join([f"@relation {quote(relation)}", "", *attributes, "", "@data", ""])

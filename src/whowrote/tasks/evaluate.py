@@ -59,13 +59,10 @@ def evaluate_methods(
                 examples = replace(shared, texts=clean(documents["text"].gather(shared.origins), placeholders=False))
             if not test_rows:
                 examples = examples.with_blocks()
-            tests = (
-                [examples.origins >= first_test] if test_rows else list(_test_masks(examples, splitting, training.seed))
-            )
+            tests = held_out_masks(examples, first_test if test_rows else None, splitting, training.seed)
             for fold, is_test in enumerate(tests, 1):
-                learned = _without_overlap(examples, is_test, warn=bool(test_rows))
-                model = fit_model(_with_own_ranges(learned, values), method, training, "und")
-                tested = examples.take(is_test).pooled() if splitting.by_author else examples.take(is_test)
+                learned, tested = both_sides(examples, is_test, values, splitting, warn=bool(test_rows))
+                model = fit_model(learned, method, training, "und")
                 outcomes += _predict(model, tested, fold, documents["id"], values, answering)
                 advance(1 / len(tests))
     unit = "work" if found[0].name == AUTHOR else "author"
@@ -75,14 +72,24 @@ def evaluate_methods(
     return summarise(outcomes, scheme)
 
 
-def _test_masks(examples: Examples, options: SplitOptions, seed: int) -> Iterator[np.ndarray]:
+def held_out_masks(examples: Examples, first_test: int | None, options: SplitOptions, seed: int) -> list[np.ndarray]:
+    """The test rows of each fold: of the split, or of a test corpus that starts at the row `first_test`."""
+    if first_test is not None:
+        return [examples.origins >= first_test]
     places = deal_units(examples.units, examples.classes, seed)
     if options.split is not None:
         share = 1 - options.split / 100
-        yield np.floor((places + 1) * share + 0.5) > np.floor(places * share + 0.5)
-        return
+        return [np.floor((places + 1) * share + 0.5) > np.floor(places * share + 0.5)]
     folds = min(options.folds or DEFAULT_FOLDS, places.max() + 1)
-    yield from (places % folds == fold for fold in range(folds))
+    return [places % folds == fold for fold in range(folds)]
+
+
+def both_sides(
+    examples: Examples, is_test: np.ndarray, values: Sequence[pl.Series], options: SplitOptions, *, warn: bool
+) -> tuple[Examples, Examples]:
+    """What one fold trains on, and what it tests on."""
+    learned = _with_own_ranges(_without_overlap(examples, is_test, warn=warn), values)
+    return learned, examples.take(is_test).pooled() if options.by_author else examples.take(is_test)
 
 
 def _without_overlap(examples: Examples, is_test: np.ndarray, *, warn: bool) -> Examples:

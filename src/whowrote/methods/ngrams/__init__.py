@@ -12,8 +12,8 @@ from whowrote.features.ngram_counts import first_columns
 from whowrote.features.texts import Texts
 from whowrote.features.views import VIEWS
 from whowrote.methods.base import Method, State, Targets, setting
-from whowrote.methods.ngrams.counting import Counts, count_views
-from whowrote.methods.ngrams.fit import NgramsFit
+from whowrote.methods.ngrams.counting import Counts, choose_vocabularies, count_views
+from whowrote.methods.ngrams.fit import NAMED_VIEWS, NgramsFit
 from whowrote.methods.ngrams.view_fit import ViewFit, fit_view, list_problems
 from whowrote.runtime.threads import thread_map
 from whowrote.runtime.vectors import LANES
@@ -24,6 +24,7 @@ MOST_WEIGHTS = 1 << 26
 _ENOUGH_PASSAGES, _LEAST_PASSAGE_BYTES = 1000, 4000
 # Rare n-grams help only where there is enough text to learn them, so the vocabulary grows with the corpus.
 _FEATURES_OF_A_SMALL_CORPUS, _BYTES_FOR_A_FEATURE = 1 << 16, 500
+_EXPORTED_FEATURES = 500  # of each view
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,13 @@ class Ngrams(Method):
             for at in range(len(group)):
                 fit = NgramsFit({name: by_view[name][at] for name in self.view_names}, counts.lexicons, {})
                 yield fit.named(counts.texts) if first + at + 1 == len(folds) else fit
+
+    def fit_features(self, texts: Texts, targets: Targets) -> NgramsFit:
+        """The words and word pairs that the most units use."""
+        if not (names := [name for name in NAMED_VIEWS if name in self.view_names]):
+            raise UsageError(f"ngrams exports only the views {' and '.join(NAMED_VIEWS)}. Add one to the views.")
+        limit = min(self.max_features, _EXPORTED_FEATURES)
+        return NgramsFit.of_vocabulary(texts, choose_vocabularies(texts, targets.units, {}, names, limit))
 
     def restore(self, state: State) -> NgramsFit:
         return NgramsFit.restore(self.view_names, state)
