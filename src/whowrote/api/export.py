@@ -90,9 +90,7 @@ def export_batches(
     if suffix not in (None, *SUFFIXES[what]):
         raise UsageError(f"Cannot write {what} to {output}. End the name in {', '.join(SUFFIXES[what])}.")
     if suffix == ".arff" and len(as_list(labels)) > 1:
-        raise UsageError(
-            "An ARFF file takes one label, or Weka would learn each from the other. Write a file for each."
-        )
+        raise UsageError("An ARFF file takes one label, or Weka would learn one from the other. Write one for each.")
     sources = [] if corpus is None else corpus_sources(corpus)
     check_output(output, [*sources, model, options.get("classes")])
     request = _request(sources, as_list(labels), method, model, what, options)
