@@ -48,6 +48,16 @@ class Evidence:
     baseline: float = 0.0
     path: tuple[str, ...] = ()  # only for a tree: the tests that the text passed, from the root down
 
+    @classmethod
+    def join(cls, parts: Sequence["Evidence"]) -> "Evidence":
+        """The evidence for the sum of several scores of one text."""
+        starts, ends, values = map(
+            np.concatenate, zip(*((one.starts, one.ends, one.values) for one in parts), strict=True)
+        )
+        return cls(
+            [name for one in parts for name in one.names], starts, ends, values, sum(one.baseline for one in parts)
+        )
+
 
 @dataclass(frozen=True)
 class Description:
@@ -108,6 +118,10 @@ class Method(ABC):
     def published(self) -> bool:
         """Follow the paper to the letter: no passages, weights, placeholders or abstention."""
         return bool(getattr(self, "as_published", False))
+
+    def for_authors(self) -> Self:
+        """These settings, with the defaults that suit attribution in place of those left open."""
+        return self
 
     def passage_size(self, corpus_bytes: int) -> int:
         return self.passage_bytes

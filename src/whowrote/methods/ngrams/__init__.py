@@ -1,8 +1,8 @@
 """The default method: for each view of the text, linear SVMs over two weightings of its n-grams."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -25,6 +25,8 @@ _ENOUGH_PASSAGES, _LEAST_PASSAGE_BYTES = 1000, 4000
 # Rare n-grams help only where there is enough text to learn them, so the vocabulary grows with the corpus.
 _FEATURES_OF_A_SMALL_CORPUS, _BYTES_FOR_A_FEATURE = 1 << 16, 500
 _EXPORTED_FEATURES = 500  # of each view
+_TRAIT_VIEWS, _AUTHOR_VIEWS = "words,pairs,characters,morphology", "words,pairs,characters,syntax"
+_FREQUENT_FOR_AUTHORS = 6000
 
 
 @dataclass(frozen=True)
@@ -33,12 +35,22 @@ class Ngrams(Method):
     merges: ClassVar[bool] = True
     passage_bytes: ClassVar[int] = 12_000
 
-    views: str = setting("words,pairs,characters,morphology", f"The views to use, with commas: {', '.join(VIEWS)}.")
+    views: str | None = setting(
+        None, f"The views to use, of {', '.join(VIEWS)}. [default: {_TRAIT_VIEWS}; for authors: {_AUTHOR_VIEWS}]"
+    )
     max_features: int = setting(1 << 18, "The most n-grams that a view keeps.")
+    frequent: int | None = setting(
+        None,
+        "With one label, also learn from the rates of this many frequent n-grams of each view. "
+        f"[default: 0; for authors: {_FREQUENT_FOR_AUTHORS}]",
+    )
 
     def __post_init__(self) -> None:
-        names = self.views.split(",") if isinstance(self.views, str) else self.views
-        object.__setattr__(self, "views", ",".join(dict.fromkeys(name.strip() for name in names)))
+        if self.views is not None:
+            names = self.views.split(",") if isinstance(self.views, str) else self.views
+            object.__setattr__(self, "views", ",".join(dict.fromkeys(name.strip() for name in names)))
+        if self.frequent is not None and self.frequent < 0:
+            raise UsageError(f"frequent must be 0 or more, not {self.frequent}.")
         for name in self.view_names:
             if name not in VIEWS:
                 raise UsageError(f"There is no view {name!r}. {suggest(name, VIEWS)}")
@@ -47,9 +59,16 @@ class Ngrams(Method):
 
     @property
     def view_names(self) -> list[str]:
-        return self.views.split(",")
+        return (_TRAIT_VIEWS if self.views is None else self.views).split(",")
+
+    def for_authors(self) -> Self:
+        frequent = _FREQUENT_FOR_AUTHORS if self.frequent is None else self.frequent
+        return replace(self, views=self.views or _AUTHOR_VIEWS, frequent=frequent)
 
     def passage_size(self, corpus_bytes: int) -> int:
+        if self.frequent:
+            # In a longer passage, the counts of the most frequent n-grams would stop at 255.
+            return _LEAST_PASSAGE_BYTES
         return min(max(corpus_bytes // _ENOUGH_PASSAGES, _LEAST_PASSAGE_BYTES), self.passage_bytes)
 
     def count(self, texts: Texts, units: np.ndarray) -> Counts:
@@ -60,6 +79,16 @@ class Ngrams(Method):
         return next(self.fit_folds(counts, targets, [targets.used]))
 
     def fit_folds(self, counts: Counts, targets: Targets, folds: Sequence[np.ndarray]) -> Iterator[NgramsFit]:
+        fits = self._fit_svms(counts, targets, folds)
+        if not self.frequent:
+            return fits
+        if len(targets.class_counts) > 1:
+            raise UsageError("frequent works with one label at a time, and without --register.")
+        from whowrote.methods.ngrams.authors import with_rates
+
+        return with_rates(fits, counts, targets, folds, self.frequent)
+
+    def _fit_svms(self, counts: Counts, targets: Targets, folds: Sequence[np.ndarray]) -> Iterator[NgramsFit]:
         problems = len(list_problems(targets.class_counts))
         limit = MOST_WEIGHTS // problems // len(counts.keys)
         empty = {name: ViewFit(keys[:limit], build_table(keys[:limit]), [], []) for name, keys in counts.keys.items()}
@@ -86,4 +115,9 @@ class Ngrams(Method):
         return NgramsFit.of_vocabulary(texts, choose_vocabularies(texts, targets.units, {}, names, limit))
 
     def restore(self, state: State) -> NgramsFit:
-        return NgramsFit.restore(self.view_names, state)
+        svms = NgramsFit.restore(self.view_names, state)
+        if not self.frequent:
+            return svms
+        from whowrote.methods.ngrams.authors import restore_with_rates
+
+        return restore_with_rates(svms, state)

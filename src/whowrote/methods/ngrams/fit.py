@@ -1,6 +1,6 @@
 """A fitted n-gram method: its scores, and the n-grams behind them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -35,6 +35,21 @@ NAMED_VIEWS = ("words", "pairs")
 NAMES_PER_CLASS = 30
 LEAST_USERS_TO_NAME = 3
 _LEAST_SHARE_TO_NAME = 0.002
+
+
+def place_parts(name: str, symbols: Symbols, found: np.ndarray, worth: Callable[[np.ndarray], np.ndarray]) -> Evidence:
+    """Each n-gram's part, shared equally among its occurrences in one text.
+
+    `found` has the column of each of the view's keys, from 1. `worth` gives the parts of the ascending columns.
+    """
+    raw, known = symbols.texts.raw(0), np.flatnonzero(found)
+    used, firsts, which, repeats = np.unique(
+        found[known].astype(np.int64) - 1, return_index=True, return_inverse=True, return_counts=True
+    )
+    starts, ends = (edge[known] for edge in VIEWS[name].spans(symbols, 0))
+    places = zip(starts[firsts].tolist(), ends[firsts].tolist(), known[firsts].tolist(), strict=True)
+    distinct = [VIEWS[name].name(raw[start:end], position) for start, end, position in places]
+    return Evidence(np.array(distinct, object)[which].tolist(), starts, ends, (worth(used) / repeats)[which])
 
 
 @dataclass(frozen=True)
@@ -75,30 +90,22 @@ class NgramsFit(Fit):
         ]
 
     def explain(self, text: Texts, label: int, direction: np.ndarray) -> Evidence:
-        symbols, raw = Symbols(text, self._tables), text.raw(0)
+        symbols = Symbols(text, self._tables)
         lanes_to_classes = self._by_class(np.eye(len(self._any_view.problems), dtype=np.float32), label)
-        names, parts, baseline = [], [], 0.0
-        for (name, view), wanted in zip(self.views.items(), np.split(direction, len(self.views)), strict=True):
-            pull = np.tensordot(lanes_to_classes, wanted)
-            keys = VIEWS[name].keys(symbols)
-            columns = look_up_all(view.table, keys.keys).astype(np.int64) - 1
-            known = np.flatnonzero(columns >= 0)
-            used, firsts, which, repeats = np.unique(
-                columns[known], return_index=True, return_inverse=True, return_counts=True
-            )
+
+        def explain_view(name: str, wanted: np.ndarray) -> Evidence:
+            view, keys, pull = self.views[name], VIEWS[name].keys(symbols), np.tensordot(lanes_to_classes, wanted)
             matrix = view.count(keys)
             shrinks = view.own_lanes([project(matrix, block.weights, block.scales)[1][0] for block in view.blocks])
-            weights = view.own_lanes([block.weights[used] for block in view.blocks]) @ (pull * shrinks)
-            # An n-gram's part is shared equally among its occurrences.
-            values = (weights * SUBLINEAR[np.minimum(repeats, 255)] / repeats)[which]
-            starts, ends = (edge[known] for edge in VIEWS[name].spans(symbols, 0))
-            places = zip(starts[firsts].tolist(), ends[firsts].tolist(), known[firsts].tolist(), strict=True)
-            distinct = [VIEWS[name].name(raw[start:end], position) for start, end, position in places]
-            names += np.array(distinct, object)[which].tolist()
-            parts.append((starts, ends, values))
-            baseline += float(view.own_lanes([block.biases for block in view.blocks]) @ pull)
-        starts, ends, values = (np.concatenate(part) for part in zip(*parts, strict=True))
-        return Evidence(names, starts, ends, values, baseline)
+
+            def worth(used: np.ndarray) -> np.ndarray:
+                weights = view.own_lanes([block.weights[used] for block in view.blocks]) @ (pull * shrinks)
+                return weights * SUBLINEAR[matrix.counts[np.argsort(matrix.columns)]]
+
+            baseline = float(view.own_lanes([block.biases for block in view.blocks]) @ pull)
+            return replace(place_parts(name, symbols, look_up_all(view.table, keys.keys), worth), baseline=baseline)
+
+        return Evidence.join(list(map(explain_view, self.views, np.split(direction, len(self.views)))))
 
     def _strengths(self, name: str, label: int, columns: np.ndarray) -> np.ndarray:
         """(columns, classes): the SVMs' weights, summed over the weightings, times the root of the feature's use."""
