@@ -29,7 +29,7 @@ def pan_rows() -> Iterator[list[object]]:
 
 def works(name: str, characters: int | None = None) -> pl.DataFrame:
     """`author` and `text`. Blog posts are joined ten at a time, and novels are cut to a passage."""
-    table = read_corpus([corpus(name)]).select("author", "text")
+    table = read_corpus([corpus(name) / "known" if name == "federalist" else corpus(name)]).select("author", "text")
     if name == "blog-posts-en":
         run_of_ten = pl.int_range(pl.len()).over("author") // 10
         table = table.group_by("author", run_of_ten, maintain_order=True).agg(pl.col("text").str.join(" "))
@@ -71,12 +71,15 @@ def built_rows() -> Iterator[list[object]]:
     plans = [
         ("blog-posts-en, 750 words", blogs, 3, 3, NAMED),
         ("blog-posts-en, 100 words", works("blog-posts-en", 550), 3, 3, NAMED),
+        ("blog-posts-en, 750 words, one known text", blogs, 3, 1, NAMED),
         ("c50", news, 3, 3, NAMED),
+        ("learners-es", works("learners-es").filter(pl.col("author").rank("dense") <= 150), 3, 3, NAMED),
         ("british-fiction, 2,000 words", works("british-fiction", 11_000), 4, 2, NAMED),
         ("british-fiction, whole", works("british-fiction"), 4, 2, NAMED),
         ("blog-posts-en, 750 words", blogs, 3, 3, ONE_TEXT_EACH),
         ("c50", news, 3, 3, ONE_TEXT_EACH),
         ("british-fiction, whole", works("british-fiction"), 1, 2, "novels-en"),
+        ("federalist", works("federalist"), 1, 3, "novels-en"),
         ("c50", news, 1, 3, "blog-posts-en"),
         ("british-fiction, 2,000 words", works("british-fiction", 11_000), 1, 2, "blog-posts-en"),
     ]

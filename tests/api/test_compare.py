@@ -165,3 +165,14 @@ def test_the_command_prints_neighbours_or_the_matrix(folder):
     )
     run("--figure", "heatmap", "-o", str(folder.parent / "heat.pdf"))
     assert (folder.parent / "heat.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_markup_in_file_names_and_labels_stays_text_in_a_browser(tmp_path, open_page):
+    corpus = writings(["<script>", "$x$", "<img src=x>"], each=2).with_columns(kind="<b>" + pl.col("author"))
+    for name, kind, text in corpus.select("id", "kind", "text").iter_rows():
+        (tmp_path / "texts" / kind).mkdir(parents=True, exist_ok=True)
+        (tmp_path / "texts" / kind / f"{name}.txt").write_text(text)
+    whowrote.compare(tmp_path / "texts", output=tmp_path / "alike.html")
+    page = open_page(tmp_path / "alike.html")
+    assert page.locator("script, img, b").count() == 0
+    assert all("<b>$x$/$x$-0" in text for text in page.locator("svg, table").all_text_contents())

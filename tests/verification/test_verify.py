@@ -87,6 +87,14 @@ def test_two_strangers_of_a_kind_that_the_reference_lacks_are_not_one_author():
     assert row["verdict"] == "inconclusive" and "unlike the reference" in row["note"]
 
 
+@pytest.mark.parametrize(("texts", "reference"), [("c50", "blog-posts-en"), ("blog-posts-en", "c50")])
+def test_a_reference_of_another_register_does_not_make_strangers_one(real_corpus, texts, reference):
+    by_author = pl.read_parquet(real_corpus(texts)).group_by("author").agg(pl.col("text").head(8).str.join(" "))
+    strangers = by_author.sort("author").select("text")
+    table = whowrote.verify(strangers.head(1), strangers.slice(1, 20), real_corpus(reference))
+    assert table["log10_lr"].max() < 0.3
+
+
 def test_the_sentences_add_up_to_the_ratio():
     texts = [SAME, OTHER, write(50, 20, words=6000)]
     for text, answer in zip(
@@ -94,14 +102,17 @@ def test_the_sentences_add_up_to_the_ratio():
         verify_questions([Question("", tuple(KNOWN["text"]), t) for t in texts], REFERENCE, explain=True),
         strict=True,
     ):
-        assert "".join(answer.sentences) == text
-        assert answer.finding.by_sentence.shape == (2, len(answer.sentences))
-        assert answer.finding.by_sentence.sum() == pytest.approx(answer.finding.log10_lr, abs=1e-4)
+        strings, values = answer.sentences.strings(), answer.sentences.values
+        assert "".join(strings) == text
+        assert values.sum() == pytest.approx(answer.finding.log10_lr, abs=1e-4)
+        for number, (string, value) in enumerate(zip(strings, values, strict=True)):
+            tokens, parts = answer.sentences.tokens(number)
+            assert "".join(tokens) == string and parts.sum() == pytest.approx(value)
 
 
 def test_sentences_by_a_second_hand_count_against():
     (answer,) = verify_questions([Question("", tuple(KNOWN["text"]), f"{SAME}. {OTHER}")], REFERENCE, explain=True)
-    first, second = np.array_split(answer.finding.by_sentence.sum(axis=0), 2)
+    first, second = np.array_split(answer.sentences.values, 2)
     assert first.sum() > 0 > second.sum()
 
 

@@ -16,6 +16,7 @@ from whowrote.methods import make_method
 from whowrote.methods.delta import Delta
 from whowrote.methods.markov import Markov
 from whowrote.report import compare as report
+from whowrote.report.pages import PAGE_SUFFIXES
 from whowrote.report.tables import TABLE_SUFFIXES, write_table
 from whowrote.runtime.files import check_output
 from whowrote.runtime.threads import limit_jobs
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 
 METHODS = ("delta", "markov")
 DEFAULT_NEIGHBOURS = 3
-_FIGURE_SUFFIXES, _PAGE_SUFFIXES = (".svg", ".png", ".pdf"), (".html", ".htm")
+_FIGURE_SUFFIXES = (".svg", ".png", ".pdf")
 
 
 @dataclass(frozen=True, repr=False)
@@ -84,9 +85,9 @@ def compare(
     suffix = Path(output or "").suffix.lower()
     if figure is not None:
         report.check_kind(figure)
-        if suffix not in _FIGURE_SUFFIXES + _PAGE_SUFFIXES:
+        if suffix not in _FIGURE_SUFFIXES + PAGE_SUFFIXES:
             raise UsageError(f"A figure needs a file to go in, such as -o {figure}.svg (or .png, .pdf, .html).")
-    if output is not None and suffix not in (known := (*_FIGURE_SUFFIXES, *_PAGE_SUFFIXES, *TABLE_SUFFIXES)):
+    if output is not None and suffix not in (known := (*_FIGURE_SUFFIXES, *PAGE_SUFFIXES, *TABLE_SUFFIXES)):
         raise UsageError(f"Cannot tell a format from {output}. End the name in {', '.join(known)}.")
     check_output(output, sources)
 
@@ -99,7 +100,7 @@ def compare(
             from whowrote.report.figures import save_figure
 
             save_figure(comparison.figure(figure or "dendrogram"), output)
-        elif suffix in _PAGE_SUFFIXES:
+        elif suffix in PAGE_SUFFIXES:
             from whowrote.report.compare.page import write_compare_page
 
             write_compare_page(found, figure, comparison.neighbour_count, output)

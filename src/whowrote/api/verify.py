@@ -14,13 +14,13 @@ from whowrote.corpus.options import ReadOptions
 from whowrote.corpus.problems import holds_verification_problems, verification_problems
 from whowrote.corpus.reader import read_batches, read_corpus
 from whowrote.errors import CorpusError, UsageError, suggest
+from whowrote.report.pages import PAGE_SUFFIXES
 from whowrote.report.tables import TABLE_SUFFIXES, write_table
 from whowrote.runtime.files import check_output
 from whowrote.runtime.threads import limit_jobs
 from whowrote.tasks.verify import Answer, Question, answer_table, verify_questions
 from whowrote.verification.measures import Quality, quality
 
-PAGE_SUFFIXES = (".html", ".htm")
 _LISTED_AUTHORS = 5
 
 
@@ -73,7 +73,12 @@ def verify(
     if output is not None and as_page:
         from whowrote.report.verification import write_verification_page
 
-        write_verification_page(answers, output)
+        inputs = {
+            "Known texts": _named(known_sources) + (f" (author {author})" if author else ""),
+            "Reference texts": _named(reference_sources) or "the other problems",
+            "Seed": str(seed),
+        }
+        write_verification_page(answers, inputs, output)
     elif output is not None:
         write_table(table, output)
     return table
@@ -97,6 +102,10 @@ def _is_page(output: PathLike | None) -> bool:
     if output is not None and suffix not in (*PAGE_SUFFIXES, *TABLE_SUFFIXES):
         raise UsageError(f"Cannot tell a format from {output}. End the name in .html, {', '.join(TABLE_SUFFIXES)}.")
     return suffix in PAGE_SUFFIXES
+
+
+def _named(sources: list[Any]) -> str:
+    return ", ".join(str(source) if isinstance(source, str | Path) else "a table in memory" for source in sources)
 
 
 def _with_authors(documents: pl.DataFrame) -> pl.DataFrame:

@@ -8,7 +8,7 @@ import polars as pl
 
 from whowrote.errors import CorpusError
 from whowrote.features.cleaning import clean
-from whowrote.features.texts import Texts, readable
+from whowrote.features.texts import Texts
 from whowrote.verification.cases import (
     Casework,
     Population,
@@ -16,15 +16,16 @@ from whowrote.verification.cases import (
     population_of_corpus,
     population_of_problems,
 )
-from whowrote.verification.kneser_ney import OPENING
 from whowrote.verification.measures import probability, verdict
 from whowrote.verification.reference import LEAST_AUTHORS, LEAST_WORDS, MOST_AUTHORS, Reference
+from whowrote.verification.sentences import Sentences
 from whowrote.verification.symbols import Coded
 from whowrote.verification.verifier import Case, Finding, weigh_cases
 
 # The frequent words of one language make up about half of its text.
 _LEAST_FREQUENT_SHARE = 0.15
-_NOTED_TRUST = 0.8
+# A smaller loss of support than this, in log10, gets no note.
+_NOTED_DISCOUNT = 0.2
 _AMPLE_BYTES = 1000
 
 
@@ -44,7 +45,7 @@ class Answer:
     known_texts: int
     finding: Finding | None
     note: str | None
-    sentences: list[str]  # of the questioned text, if an explanation was asked for
+    sentences: Sentences | None  # of the questioned text, if an explanation was asked for
 
 
 def verify_questions(
@@ -142,7 +143,7 @@ def _answer(
             note = questions[number].problem or obstacle
         else:
             allowed = reference.usable & ~np.isin(np.arange(len(reference)), list(population.barred[number]))
-            cases[number] = Case(joined[rows].symbols, coded[row].symbols, allowed)
+            cases[number] = Case(joined[rows], coded[row], allowed)
         prepared.append((row, rows, note))
     findings = dict(zip(cases, weigh_cases(reference, list(cases.values()), seed, explain), strict=True))
     answers = []
@@ -150,9 +151,10 @@ def _answer(
         finding = findings.get(number)
         if number in findings and finding is None:
             note = "too little reference text apart from this case"
-        elif finding and finding.trust < _NOTED_TRUST:
+        elif finding and finding.undiscounted - finding.log10_lr > _NOTED_DISCOUNT:
             note = "support lowered: both texts are unlike the reference"
-        sentences = _sentences(work.texts.raw(row), coded[row]) if explain and finding else []
+        parts = finding.by_symbol if finding else None
+        sentences = None if parts is None else Sentences(work.texts.raw(row), coded[row], parts)
         answers.append(Answer(question.id, coded[row].words, joined[rows].words, len(rows), finding, note, sentences))
     return answers
 
@@ -175,8 +177,3 @@ def _obstacle(questioned: Coded, known: Coded, size: int, reference: Reference) 
         "the known text is in another language than the reference": reference.is_foreign(known),
     }
     return next((note for note, holds in tests.items() if holds), None)
-
-
-def _sentences(cleaned: bytes, coded: Coded) -> list[str]:
-    starts = coded.starts[coded.symbols == OPENING].tolist()
-    return [readable(cleaned[start:end]) for start, end in zip(starts, [*starts[1:], None], strict=True)]

@@ -12,8 +12,6 @@ WEIGHTS = np.array([1.0, 0.4])
 ACROSS_WORKS = 0.65
 # Scores have long tails. Beyond about this, they count by their logarithm.
 KNEE = 2.0
-# Enough to keep cases in order, and too little for any verdict but "inconclusive".
-LEAST_TRUST = 0.1
 _NEWTON_STEPS = 12
 
 
@@ -25,7 +23,7 @@ class Calibration:
     centres: np.ndarray
     slope: float
     intercept: float
-    usual_remoteness: np.ndarray  # of same-author trials: the median, and the ninth decile
+    usual_remoteness: np.ndarray  # of the same-author trials
     authors: int
     one_work: bool  # most same-author trials had to be made within one work
     same: np.ndarray  # the trials' log10 ratios
@@ -46,7 +44,7 @@ class Calibration:
         authors = len(np.unique(trials.authors))
         slope, intercept = _logistic(_tamed(combined), same, authors)
         ratios = bounded_log10(slope * _tamed(combined) + intercept, authors)
-        usual = np.quantile(trials.remoteness[same], [0.5, 0.9])
+        usual = trials.remoteness[same]
         one_work = bool(trials.one_work[same].mean() > 0.5)
         return cls(weights, centres, slope, intercept, usual, authors, one_work, ratios[same], ratios[~same])
 
@@ -54,16 +52,8 @@ class Calibration:
         combined = _tamed(self.weights @ (scores - self.centres))
         return float(bounded_log10(self.slope * combined + self.intercept, self.authors))
 
-    def trust(self, remoteness: float) -> float:
-        """From 1 downwards, as two texts lie further from the reference than its authors' own texts do.
-
-        Any two news stories look like one author's work beside a reference of blogs.
-        """
-        median, high = self.usual_remoteness
-        return float(np.clip(1 - (remoteness - high) / max(high - median, 0.2), LEAST_TRUST, 1))
-
-    def parts(self, by_symbol: np.ndarray) -> np.ndarray:
-        """(2, symbols) values whose means are the scores, as values whose sum is the log10 ratio.
+    def parts(self, by_symbol: np.ndarray, log10_lr: float) -> np.ndarray:
+        """(2, symbols) values whose means are the scores, as values whose sum is `log10_lr`.
 
         Each is measured from where the ratio is 1, and all are scaled alike.
         """
@@ -71,7 +61,7 @@ class Calibration:
             return np.zeros_like(by_symbol)
         even = KNEE * np.sinh(np.clip(-self.intercept / self.slope / KNEE, -20, 20)) * WEIGHTS / WEIGHTS.sum()
         parts = self.weights[:, None] * (by_symbol - self.centres[:, None]) - even[:, None]
-        return parts * self.log10_ratio(by_symbol.mean(axis=1)) / (parts.sum() or 1.0)
+        return parts * log10_lr / (parts.sum() or 1.0)
 
 
 def _tamed(scores: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ from whowrote.features.passages import cut_between
 from whowrote.features.texts import Texts
 from whowrote.verification.grammar import Grammars
 from whowrote.verification.impostors import Impostors
+from whowrote.verification.likeness import Vocabulary
 from whowrote.verification.symbols import Alphabet, Coded
 
 # Trials need two authors to compare, and one to compare them against.
@@ -34,6 +35,7 @@ class Reference:
         writings = [whole.symbols for whole in wholes]
         self.grammars = Grammars(writings, len(self.alphabet))
         self.impostors = Impostors(writings)
+        self.vocabulary = Vocabulary([whole.word_keys for whole in wholes])
 
     def __len__(self) -> int:
         return len(self.works)

@@ -29,15 +29,19 @@ class Coded:
 
     symbols: np.ndarray  # uint16
     starts: np.ndarray  # the byte where each symbol begins
-    words: int
+    word_keys: np.ndarray  # of its words, unmasked
     frequent_words: int  # those that were not masked
+
+    @property
+    def words(self) -> int:
+        return len(self.word_keys)
 
     @classmethod
     def join(cls, texts: Sequence["Coded"]) -> "Coded":
         """One text from many. It has no places."""
         symbols = np.concatenate([np.empty(0, np.uint16), *(text.symbols for text in texts)])
-        words, frequent_words = sum(text.words for text in texts), sum(text.frequent_words for text in texts)
-        return cls(symbols, np.empty(0, np.uint32), words, frequent_words)
+        word_keys = np.concatenate([np.empty(0, np.uint32), *(text.word_keys for text in texts)])
+        return cls(symbols, np.empty(0, np.uint32), word_keys, sum(text.frequent_words for text in texts))
 
 
 @dataclass(frozen=True)
@@ -70,7 +74,7 @@ class Alphabet:
             return Coded(
                 np.insert(symbols[span], openings, OPENING),
                 np.insert(starts, openings, starts[openings]),
-                int(is_word[span].sum()),
+                tokens.array[KEY, span][is_word[span]],
                 int(is_frequent[span].sum()),
             )
 

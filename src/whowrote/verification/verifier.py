@@ -10,9 +10,9 @@ from whowrote.runtime.progress import progress
 from whowrote.runtime.threads import thread_map
 from whowrote.verification.calibration import Calibration
 from whowrote.verification.impostors import Lineup
-from whowrote.verification.kneser_ney import OPENING
+from whowrote.verification.likeness import discounted, outlyingness
 from whowrote.verification.reference import LEAST_AUTHORS, Reference
-from whowrote.verification.symbols import equal_pieces
+from whowrote.verification.symbols import Coded, equal_pieces
 from whowrote.verification.trials import Sizes, TrialMaker, Trials
 
 MOST_KNOWN_PIECES = 16
@@ -21,24 +21,25 @@ MOST_KNOWN_PIECES = 16
 STRETCH = 4
 # Cases that share their known text and reference go through the models together, this much at a time.
 _GROUP_SYMBOLS = 100_000
+_LEAST_REMOTENESS_SPREAD = 0.2
 
 
 @dataclass(frozen=True)
 class Case:
-    known: np.ndarray  # symbols
-    questioned: np.ndarray
+    known: Coded
+    questioned: Coded
     allowed: np.ndarray  # a mask of the reference authors who have no part in the case
 
 
 @dataclass(frozen=True)
 class Finding:
     log10_lr: float
-    trust: float  # the share of the support that was kept; under 1 where the reference is unlike both texts
+    undiscounted: float  # above log10_lr where the reference is unlike both texts
     wins: float  # the share of rounds against the impostors
     lead: float
     grammar: float  # LambdaG: the log10 ratio of the whole text, before calibration
     calibration: Calibration
-    by_sentence: np.ndarray | None  # (2, sentences): the impostors' and the grammar's parts of log10_lr
+    by_symbol: np.ndarray | None  # (2, symbols): the impostors' and the grammar's parts of log10_lr
 
 
 def weigh_cases(reference: Reference, cases: Sequence[Case], seed: int, explain: bool) -> list[Finding | None]:
@@ -47,7 +48,7 @@ def weigh_cases(reference: Reference, cases: Sequence[Case], seed: int, explain:
     Texts longer than the trials could be are compared piece by piece, and the scores averaged.
     """
     maker = TrialMaker(reference, seed)
-    wanted = [Sizes.near(len(case.known), len(case.questioned)) for case in cases]
+    wanted = [Sizes.near(len(case.known.symbols), len(case.questioned.symbols)) for case in cases]
     supported = {sizes: maker.supported(sizes) for sizes in set(wanted)}
     groups: dict[tuple[Sizes, int, bytes, int], list[int]] = defaultdict(list)
     filled: dict[tuple[Sizes, int, bytes], int] = defaultdict(int)
@@ -55,7 +56,7 @@ def weigh_cases(reference: Reference, cases: Sequence[Case], seed: int, explain:
         if case.allowed.sum() >= LEAST_AUTHORS:
             shared = supported[wanted[number]], id(case.known), case.allowed.tobytes()
             groups[*shared, filled[shared] // _GROUP_SYMBOLS].append(number)
-            filled[shared] += len(case.questioned)
+            filled[shared] += len(case.questioned.symbols)
     trials: dict[Sizes, Trials] = {}
     all_sizes = {key[0] for key in groups}
     with progress("Calibrating", len(all_sizes)) as advance:
@@ -80,17 +81,17 @@ def weigh_cases(reference: Reference, cases: Sequence[Case], seed: int, explain:
 def _weigh_group(
     reference: Reference, cases: list[Case], sizes: Sizes, calibration: Calibration, seed: int, explain: bool
 ) -> list[Finding]:
-    random, allowed = np.random.default_rng(seed), cases[0].allowed
-    knowns = equal_pieces(cases[0].known, sizes.known, MOST_KNOWN_PIECES)
+    random, allowed, known = np.random.default_rng(seed), cases[0].allowed, cases[0].known.symbols
+    knowns = equal_pieces(known, sizes.known, MOST_KNOWN_PIECES)
     stretched = Sizes.near(STRETCH * sizes.known, STRETCH * sizes.questioned)
     lineup = Lineup(reference.impostors, allowed, random)
-    profiles = lineup.profiles(equal_pieces(cases[0].known, stretched.known, MOST_KNOWN_PIECES))
-    joined = np.concatenate([case.questioned for case in cases])
+    profiles = lineup.profiles(equal_pieces(known, stretched.known, MOST_KNOWN_PIECES))
+    joined = np.concatenate([case.questioned.symbols for case in cases])
     ratios = reference.grammars.log_ratios(knowns, joined, allowed, random).mean(axis=0)
-    edges = np.cumsum([len(case.questioned) for case in cases])[:-1]
+    edges = np.cumsum([len(case.questioned.symbols) for case in cases])[:-1]
     findings = []
     for case, grammar in zip(cases, np.split(ratios, edges), strict=True):
-        pieces = np.array_split(case.questioned, max(round(len(grammar) / stretched.questioned), 1))
+        pieces = np.array_split(case.questioned.symbols, max(round(len(grammar) / stretched.questioned), 1))
         standings = [lineup.standing(profiles, piece) for piece in pieces]
         wins, lead, remoteness = np.average(
             [[part.wins.mean(), part.leads.mean(), part.remoteness.mean()] for part in standings],
@@ -98,11 +99,12 @@ def _weigh_group(
             weights=[len(piece) for piece in pieces],
         )
         ratio = calibration.log10_ratio(np.array([lead, grammar.mean()]))
-        trust = calibration.trust(remoteness) if ratio > 0 else 1.0
-        by_sentence = None
+        by_style = outlyingness(remoteness, calibration.usual_remoteness, _LEAST_REMOTENESS_SPREAD)
+        by_words = reference.vocabulary.distance(case.known.word_keys, case.questioned.word_keys, allowed)
+        kept = discounted(ratio, (by_style + by_words) / 2)
+        by_symbol = None
         if explain:
             leads = np.concatenate([lineup.lead_by_symbol(profiles, piece) for piece in pieces])
-            parts = trust * calibration.parts(np.stack([leads, grammar]))
-            by_sentence = np.add.reduceat(parts, np.flatnonzero(case.questioned == OPENING), axis=1)
-        findings.append(Finding(trust * ratio, trust, wins, lead, grammar.sum() / np.log(10), calibration, by_sentence))
+            by_symbol = calibration.parts(np.stack([leads, grammar]), kept)
+        findings.append(Finding(kept, ratio, wins, lead, grammar.sum() / np.log(10), calibration, by_symbol))
     return findings
