@@ -22,37 +22,59 @@ from whowrote.tasks.profile import Profiler, Spread, on_threads
 
 def profile(
     texts: Any, model: Model | PathLike | None = None, *, by: str | None = None, keep: str | Sequence[str] = (),
-    language: str | None = None, jobs: int | None = None, **options: Any,
+    language: str | None = None, summary: bool = False, group: str | None = None, jobs: int | None = None,
+    **options: Any,
 ) -> pl.DataFrame:  # fmt: skip
     """A row of answers for each text, in order. A `str` is a text; a `Path` is a file, a table or a folder.
 
     Without `model`, each text goes to the bundled model of its language. `by` pools the rows that share that
-    column's value, and `keep` carries columns through. `options` are those of the command, with underscores.
+    column's value, and `keep` carries columns through. With `summary`, the result is the share of each class among
+    the authors, in a row for each value of the column `group`. `options` are those of the command, with underscores.
     """
     with limit_jobs(jobs):
         sources, models = text_sources(texts), models_to_ask(model, language)
-        return stack(list(profile_batches(sources, models, [], by=by, keep=keep, language=language, **options)))
+        options |= {"by": by, "keep": keep, "language": language, "summary": summary, "group": group}
+        return stack(list(profile_batches(sources, models, [], **options)))
 
 
 def profile_batches(
     sources: Sequence[Any], models: Sequence[Model], problems: list[str], *, by: str | None = None,
-    keep: str | Sequence[str] = (), language: str | None = None, spread: Spread = on_threads, **options: Any,
+    keep: str | Sequence[str] = (), language: str | None = None, summary: bool = False, group: str | None = None,
+    spread: Spread = on_threads, **options: Any,
 ) -> Iterator[pl.DataFrame]:  # fmt: skip
     """The answers a batch at a time. The cause of each unreadable file is added to `problems`."""
     reading, answering = take_options(ReadOptions, options), take_options(AnswerOptions, options)
     refuse_unknown(options, ReadOptions, AnswerOptions)
+    if summary and (keep or answering.scores):
+        raise UsageError("--summary gives a row for each group, so --keep and --scores do not go with it. Try --group.")
+    if group is not None and not summary:
+        raise UsageError("--group divides a summary, so it needs --summary. To pool rows, use --by.")
     batches = read_batches(sources, reading)
     first = next(batches)
     kept = list(dict.fromkeys(find_column(first, name) for name in as_list(keep)))
-    by = by and find_column(first, by)
-    documents = _only_columns(chain([first], batches), [*kept, *as_list(by)], problems)
+    by, group = (None if name is None else find_column(first, name) for name in (by, group))
+    author = by or (AUTHOR if summary else None)
+    documents = _only_columns(chain([first], batches), [*kept, *as_list(author), *as_list(group)], problems)
     del first
     if by:
-        documents = pool_batches(_keyed(documents, by, kept))
+        documents = _with_values(documents, by)
+    if summary:
+        from whowrote.tasks.census import Weigher, group_members, take_census
+        from whowrote.tasks.summary import summarise
+
+        evidence = spread(Weigher(models, answering, language), group_members(documents, by or AUTHOR, group))
+        yield summarise(take_census(_with_progress(evidence)), models, answering.prior)
+        return
+    if by:
+        documents = pool_batches(_keyed(batch, by, kept) for batch in documents)
+    yield from _with_progress(spread(Profiler(models, answering, language, kept), documents))
+
+
+def _with_progress(results: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
     with progress("Profiling") as advance:
-        for answers in spread(Profiler(models, answering, language, kept), documents):
-            yield answers
-            advance(len(answers))
+        for result in results:
+            yield result
+            advance(len(result))
 
 
 def _only_columns(batches: Iterable[pl.DataFrame], names: Sequence[str], problems: list[str]) -> Iterator[pl.DataFrame]:
@@ -63,14 +85,19 @@ def _only_columns(batches: Iterable[pl.DataFrame], names: Sequence[str], problem
         yield pl.DataFrame([batch.get_column(name, default=pl.Series(name).clear(len(batch))) for name in names])
 
 
-def _keyed(batches: Iterable[pl.DataFrame], by: str, kept: Sequence[str]) -> Iterator[pl.DataFrame]:
-    """The batches with the value of `by` as the key and, where there is one, as the id."""
-    rows = keyed = 0
+def _with_values(batches: Iterable[pl.DataFrame], by: str) -> Iterator[pl.DataFrame]:
+    """The same batches, and an error after them if the column was blank throughout."""
+    has_rows = has_values = False
     for batch in batches:
-        keys = trimmed(batch[by])
-        rows, keyed = rows + len(keys), keyed + keys.count()
-        batch = batch if by in (ID, TEXT, *kept) else batch.drop(by)
-        yield batch.with_columns(keys.alias(KEY), keys.fill_null(batch[ID]).alias(ID))
-    if rows and not keyed:
+        has_rows, has_values = has_rows or len(batch) > 0, has_values or trimmed(batch[by]).count() > 0
+        yield batch
+    if has_rows and not has_values:
         advice = "Name the column with --author-column." if by == AUTHOR else "Is it the right column?"
         raise UsageError(f"No row has a value for {by!r}, so there is nothing to pool by. {advice}")
+
+
+def _keyed(batch: pl.DataFrame, by: str, kept: Sequence[str]) -> pl.DataFrame:
+    """The batch with the value of `by` as the key and, where there is one, as the id."""
+    keys = trimmed(batch[by])
+    batch = batch if by in (ID, TEXT, *kept) else batch.drop(by)
+    return batch.with_columns(keys.alias(KEY), keys.fill_null(batch[ID]).alias(ID))

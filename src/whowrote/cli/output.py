@@ -41,3 +41,15 @@ def write_answers(
             return
         rest = chain([second], rest)
     write_table((batch if with_scores else narrow(batch, models) for batch in chain([first], rest)), None, "table")
+
+
+def write_summary(
+    batches: Iterable[pl.DataFrame], models: Sequence[Model], output: str | None, format_: str | None
+) -> None:
+    if output is not None or format_ not in (None, "table"):
+        write_table(batches, output, format_)
+        return
+    from whowrote.report.summary import group_text
+
+    for number, row in enumerate(pl.concat(batches).iter_rows(named=True)):
+        click.echo("\n" * bool(number) + group_text(row, models))

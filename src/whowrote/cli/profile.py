@@ -5,9 +5,9 @@ import click
 from whowrote.api.inputs import models_to_ask
 from whowrote.api.profile import profile_batches
 from whowrote.cli import options
-from whowrote.cli.output import check_answer_output, write_answers
+from whowrote.cli.output import check_answer_output, write_answers, write_summary
 from whowrote.corpus.options import ReadOptions
-from whowrote.errors import CorpusError
+from whowrote.errors import CorpusError, UsageError
 from whowrote.runtime.threads import limit_jobs
 from whowrote.tasks.answers import AnswerOptions
 
@@ -17,6 +17,8 @@ from whowrote.tasks.answers import AnswerOptions
 @options.model_option
 @click.option("--by", metavar="COLUMN", help="Pool the rows that share this column's value, such as author.")
 @click.option("--keep", metavar="COLUMN", multiple=True, help="Carry an input column through. Repeatable.")
+@click.option("--summary", is_flag=True, help="Estimate each class's share among the authors, with a 95% interval.")
+@click.option("--group", metavar="COLUMN", help="With --summary: a row for each value of this column.")
 @options.language_option
 @options.format_option("pan")
 @options.output_option("Write to .csv, .tsv, .jsonl, .parquet or .xlsx; with --format pan, to a folder.")
@@ -37,13 +39,16 @@ def command(
     \b
     whowrote profile letter.txt
     whowrote profile posts.csv --by author -o authors.csv
+    whowrote profile posts.csv --summary --group forum
     """
+    if keywords["summary"] and format_ == "pan":
+        raise UsageError("--format pan is for answers about each author, so it does not go with --summary.")
     check_answer_output(output, format_, [*inputs, model])
     problems: list[str] = []
     with limit_jobs(jobs):
         models = models_to_ask(model, keywords["language"])
-        write_answers(profile_batches(inputs, models, problems, **options.given(keywords)), models, output, format_)
+        write = write_summary if keywords["summary"] else write_answers
+        write(profile_batches(inputs, models, problems, **options.given(keywords)), models, output, format_)
     if problems:
-        raise CorpusError(
-            f"{len(problems):,} of the inputs could not be read; each has a row with a note. The first: {problems[0]}"
-        )
+        fate = "each counts as a text that was not scored" if keywords["summary"] else "each has a row with a note"
+        raise CorpusError(f"{len(problems):,} of the inputs could not be read; {fate}. The first: {problems[0]}")

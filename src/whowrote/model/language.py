@@ -36,8 +36,14 @@ class Familiarity:
         """For each text: below 0 if it is in another language, and about 1 if its words are the usual ones."""
         marks = sample.mean(look_up_all(self._table, sample.keys)) / _FULL_MARKS
         least, usual = self.levels
-        slack = _CHANCE * least / _NEEDED_SHARES[-1] / np.sqrt(np.maximum(sample.sizes, 1))
-        return (marks + slack - least) / max(usual - least, 0.05) - (marks == 0) * bool(len(self.keys))
+        return (
+            (marks - least) / max(usual - least, 0.05) + self.slack(sample.sizes) - (marks == 0) * bool(len(self.keys))
+        )
+
+    def slack(self, sampled_words: np.ndarray) -> np.ndarray:
+        """What `judge` adds for a text of few words, whose mean mark may be low by chance."""
+        least, usual = self.levels
+        return _CHANCE * least / _NEEDED_SHARES[-1] / max(usual - least, 0.05) / np.sqrt(np.maximum(sampled_words, 1))
 
     def state(self) -> State:
         return {"keys": self.keys, "marks": self.marks, "levels": self.levels}

@@ -27,6 +27,7 @@ class Screening:
     reasons: np.ndarray  # SCORED, or a position in NOTES
     models: np.ndarray  # the position of the model that knows the text's words best
     familiarity: np.ndarray  # with that model: 0 at the edge of its language, about 1 for a usual text
+    sampled: np.ndarray  # the words that familiarity was judged on
 
 
 def screen(texts: Texts, models: Sequence[Model], *, any_language: bool = False) -> Screening:
@@ -43,9 +44,8 @@ def screen(texts: Texts, models: Sequence[Model], *, any_language: bool = False)
     }
     if models[0].method.published:
         tests = {EMPTY: tests[EMPTY]}
-    return Screening(
-        sample.words, np.select(list(tests.values()), list(tests), SCORED), familiarity.argmax(axis=0), best
-    )
+    reasons = np.select(list(tests.values()), list(tests), SCORED)
+    return Screening(sample.words, reasons, familiarity.argmax(axis=0), best, sample.sizes)
 
 
 @dataclass(frozen=True)

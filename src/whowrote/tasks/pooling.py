@@ -16,6 +16,7 @@ from whowrote.features.texts import batch_slices
 from whowrote.tasks.shelf import Shelf, Ticket
 
 KEY = "_key"  # in: rows with the same key are pooled, and a row without one stays on its own
+ROWS = "_rows"  # if it is there, it is added up
 WORDS = "_words"  # out: the words of all a document's rows, where its text holds only some of them
 
 BUNDLE_BYTES = 32 << 20
@@ -25,17 +26,23 @@ _ROW_BYTES = 64
 _NUMBER = "_document"
 
 
-def pool_batches(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-    """Pooled documents in order of first appearance. Beside `text`, each column gives its first value."""
-    census = _Census()
+def pool_batches(batches: Iterable[pl.DataFrame], *, in_order: bool = True) -> Iterator[pl.DataFrame]:
+    """Pooled documents in order of first appearance. Beside `text`, each column gives its first value.
+
+    If they need not be `in_order`, the rows without a key come first, and never wait.
+    """
+    roll, tickets = _Roll(), []
     with Shelf(2 * BUNDLE_BYTES) as dealt:
         with Shelf(2 * BUNDLE_BYTES) as read:
-            tickets = [read.put(census.number(batch)) for batch in batches]
-            sizes = census.sizes[: census.count]
+            for batch in batches:
+                if not in_order:
+                    yield batch.filter(pl.col(KEY).is_null()).drop(KEY)
+                tickets.append(read.put(roll.number(batch if in_order else batch.drop_nulls(KEY))))
+            sizes = roll.sizes[: roll.count]
             strides = np.ceil(sizes / DOCUMENT_BYTES).astype(np.int64)
             firsts = np.array([bundle.start for bundle in batch_slices(sizes // strides, BUNDLE_BYTES)])
             bundles: list[list[Ticket]] = [[] for _ in firsts]
-            passed = np.zeros(census.count, np.int64)
+            passed = np.zeros(roll.count, np.int64)
             while tickets:
                 for bundle, rows in _deal(_thin(read.get(tickets.pop(0)), strides, passed), firsts):
                     bundles[bundle].append(dealt.put(rows))
@@ -43,7 +50,7 @@ def pool_batches(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
             yield _pool(stack([dealt.get(ticket) for ticket in bundles.pop(0)])).sort(_NUMBER).drop(_NUMBER)
 
 
-class _Census:
+class _Roll:
     """Numbers the documents as they first appear, and adds up the room that each needs."""
 
     def __init__(self) -> None:
@@ -97,14 +104,13 @@ def _deal(rows: pl.DataFrame, firsts: np.ndarray) -> Iterator[tuple[int, pl.Data
     if not bundles.any():
         yield 0, rows
         return
-    for (bundle,), part in (
-        rows.with_columns(_bundle=bundles).partition_by("_bundle", as_dict=True, include_key=False).items()
-    ):
+    parts = rows.with_columns(_bundle=bundles).partition_by("_bundle", as_dict=True, include_key=False)
+    for (bundle,), part in parts.items():
         yield bundle, part
 
 
 def _pool(rows: pl.DataFrame) -> pl.DataFrame:
-    words = [pl.when(pl.col(WORDS).count() > 0).then(pl.col(WORDS).sum())] if WORDS in rows else []
+    sums = [pl.when(pl.col(name).count() > 0).then(pl.col(name).sum()) for name in (ROWS, WORDS) if name in rows]
     return rows.group_by(_NUMBER).agg(
-        pl.col(TEXT).str.join("\n"), pl.exclude(TEXT, WORDS).first(ignore_nulls=True), *words
+        pl.col(TEXT).str.join("\n"), pl.exclude(TEXT, ROWS, WORDS).first(ignore_nulls=True), *sums
     )

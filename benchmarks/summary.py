@@ -1,0 +1,121 @@
+"""`profile --summary` on groups of unseen authors with a known mix: its error, and how often its interval covers."""
+
+import argparse
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+import whowrote
+from benchmarks.harness import corpus, print_table
+from whowrote.tasks.answers import AnswerOptions
+from whowrote.tasks.census import GROUP, Weigher, group_members, take_census
+from whowrote.tasks.profile import on_threads
+from whowrote.tasks.summary import summarise
+
+MOST_TRAINED = 6000
+MOST_FROM_ELSEWHERE = 1500
+
+
+class Case(NamedTuple):
+    trained_on: str
+    label: str
+    authors: int
+    share: float  # of one class, each class in turn
+    words: int | None = None  # cut each text to this many
+    drawn_from: str | None = None
+
+
+CASES = (
+    Case("blogs-en", "gender", 2000, 0.8),
+    Case("blogs-en", "gender", 2000, 0.5),
+    Case("blogs-en", "gender", 2000, 0.97),
+    Case("blogs-en", "gender", 200, 0.8),
+    Case("blogs-en", "gender", 20, 0.8),
+    Case("blogs-en", "age_group", 1000, 0.8),
+    Case("blogs-en", "gender", 2000, 0.8, words=150),
+    Case("blogs-en", "gender", 2000, 0.8, words=25),
+    Case("blogs-en", "age_group", 1000, 0.8, words=25),
+    Case("pan17-en", "gender", 1000, 0.8),
+    Case("pan17-en", "variety", 300, 0.8),
+    Case("pan17-es", "gender", 800, 0.8),
+    Case("pan14-reviews-en", "gender", 800, 0.8),
+    Case("blogs-en", "gender", 500, 0.8, drawn_from="pan17-en"),
+    Case("blogs-en", "gender", 500, 0.8, drawn_from="pan14-reviews-en"),
+    Case("pan17-en", "gender", 500, 0.8, drawn_from="blogs-en"),
+    Case("pan17-en", "gender", 500, 0.8, drawn_from="pan14-reviews-en"),
+)
+
+
+def weigh(model: whowrote.Model, documents: pl.DataFrame, words: int | None) -> pl.DataFrame:
+    """Each document's evidence. It is scored once, however many groups it is drawn for."""
+    texts = documents["text"]
+    if words:
+        split = pl.col("text").str.extract_all(r"\S+")
+        middle = split.list.slice((split.list.len().cast(pl.Int64) - words).clip(0) // 2, words)
+        texts = documents.select(middle.list.join(" ")).to_series()
+    members = group_members([texts.to_frame("text").with_columns(author=pl.lit(None, pl.String))], "author", None)
+    return pl.concat(on_threads(Weigher([model], AnswerOptions()), members))
+
+
+def trials(case: Case, model: whowrote.Model, evidence: pl.DataFrame, values: pl.Series, draws: int) -> pl.DataFrame:
+    """For each group drawn: the estimate of the chosen class's share, its interval, and the share of best answers."""
+    random, at = np.random.default_rng(0), model.label_index(case.label)
+    label, first = model.labels[at], sum(len(label.classes) for label in model.labels[:at])
+    truth = np.where(evidence["model"].is_null(), -1, label.encode(values))
+    best = (evidence["likelihoods"].to_numpy()[:, first : first + len(label.classes)] * label.units).argmax(axis=1)
+    chosen, count = np.arange(draws) % len(label.classes), round(case.share * case.authors)
+    groups = [
+        np.append(
+            random.choice(np.flatnonzero(truth == one), count, replace=False),
+            random.choice(np.flatnonzero((truth != one) & (truth >= 0)), case.authors - count, replace=False),
+        )
+        for one in chosen
+    ]
+    drawn = (evidence[rows].with_columns(pl.lit(str(number)).alias(GROUP)) for number, rows in enumerate(groups))
+    summary = summarise(take_census(drawn), [model], None)
+    found = {
+        kind: [
+            summary[number, f"{case.label}_{kind}_{label.classes[one]}"] for number, one in enumerate(chosen.tolist())
+        ]
+        for kind in ("share", "low", "high")
+    }
+    return pl.DataFrame(
+        found | {"counted": [np.mean(best[rows] == one) for rows, one in zip(groups, chosen, strict=True)]}
+    )
+
+
+def describe(case: Case, found: pl.DataFrame) -> list[str]:
+    error = (found["share"] - case.share).abs()
+    covered = (found["low"] <= case.share) & (found["high"] >= case.share)
+    return [
+        case.trained_on, (case.drawn_from or "the same") + (f", {case.words} words" if case.words else ""), case.label,
+        f"{case.authors:,}", f"{case.share:.0%}", f"{100 * (found['counted'] - case.share).abs().mean():.1f}",
+        f"{100 * error.mean():.1f}", f"{(error <= 0.03).mean():.0%}",
+        f"{100 * (found['high'] - found['low']).mean():.1f}", f"{covered.mean():.0%}",
+    ]  # fmt: skip
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--splits", type=int, default=5, help="models to train for each corpus, each on other authors")
+    parser.add_argument("--draws", type=int, default=60, help="groups to draw for each model")
+    arguments = parser.parse_args()
+    found = defaultdict(list)
+    for name in dict.fromkeys(case.trained_on for case in CASES):
+        cases = [case for case in CASES if case.trained_on == name]
+        for seed in range(arguments.splits):
+            documents = pl.read_parquet(corpus(name)).sample(fraction=1, shuffle=True, seed=seed)
+            trained = min(len(documents) // 2, MOST_TRAINED)
+            model = whowrote.train(documents[:trained], sorted({case.label for case in cases}))
+            for words, source in dict.fromkeys((case.words, case.drawn_from) for case in cases):
+                unseen = documents[trained:]
+                if source:
+                    unseen = pl.read_parquet(corpus(source)).sample(MOST_FROM_ELSEWHERE, seed=seed)
+                evidence = weigh(model, unseen, words)
+                for case in (case for case in cases if (case.words, case.drawn_from) == (words, source)):
+                    found[case].append(trials(case, model, evidence, unseen[case.label], arguments.draws))
+    print(f"{arguments.splits} models for each corpus, {arguments.draws} groups for each. Errors are in points.\n")
+    header = ["Trained on", "Drawn from", "Label", "Authors", "True share", "Error of counting", "Error"]
+    print_table([*header, "Within 3", "Width", "Covered"], (describe(case, pl.concat(found[case])) for case in CASES))
