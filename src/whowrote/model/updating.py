@@ -19,6 +19,7 @@ from whowrote.model.language_update import learn_language
 from whowrote.model.model import Model
 from whowrote.model.recalibration import recalibrate, widen_calibrator, widen_scores
 from whowrote.model.relabelling import given_values, with_new_classes, with_new_numbers
+from whowrote.model.self_training import sure_examples
 from whowrote.model.update_card import updated_card
 from whowrote.runtime.progress import progress
 
@@ -42,6 +43,8 @@ class UpdateOptions:
 def update_model(model: Model, documents: pl.DataFrame, names: Sequence[str], options: UpdateOptions) -> Model:
     """`documents` are from `corpus.reader`. Without `names`, every label that they have a column for is taught."""
     values = given_values(model, documents, names)
+    if options.self_train:
+        return _self_train(model, documents, names, values, options)
     if not values:
         wanted = ", ".join(names or [label.name for label in model.labels])
         raise CorpusError(
@@ -71,6 +74,28 @@ def update_model(model: Model, documents: pl.DataFrame, names: Sequence[str], op
     return replace(updated, card=updated_card(model.card, describe_data(documents, taught), figures))
 
 
+def _self_train(
+    model: Model, documents: pl.DataFrame, names: Sequence[str], values: dict[int, pl.Series], options: UpdateOptions
+) -> Model:
+    """Learn the given labels, and then the model's own sure answers for the blanks.
+
+    Those answers are no truth, so the calibration, the priors and the card's figures take nothing from them.
+    """
+    if values:
+        labelled = pl.DataFrame(values.values()).select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+        model = update_model(model, documents.filter(labelled), names, replace(options, self_train=False))
+    wanted = [model.label_index(name) for name in names] or range(len(model.labels))
+    sure = sure_examples(model, documents, wanted, values)
+    if not len(sure):
+        if not values:
+            raise CorpusError("The model is sure of none of these texts, so there is nothing to learn. Label some.")
+        warnings.warn("The model is sure of none of the unlabelled texts.", WhowroteWarning, stacklevel=2)
+        return model
+    fit = learn_at_once(model, replace(sure, texts=model.masked(sure.texts)), options.seed)
+    data = describe_data(documents, sure)
+    return replace(model, fit_state=fit.state(), card=updated_card(model.card, data, [], "labelled by the model"))
+
+
 def for_model(model: Model, labels: list[Label], examples: Examples, positions: Sequence[int]) -> Examples:
     """Examples of the labels at these positions, with the model's others blank and each unit's register judged."""
     classes = np.full((len(labels), len(examples)), -1, np.int32)
@@ -85,6 +110,10 @@ def for_model(model: Model, labels: list[Label], examples: Examples, positions: 
     return replace(examples, labels=labels, classes=classes)
 
 
+def learn_at_once(model: Model, examples: Examples, seed: int) -> Fit:
+    return learn_rows(model, training_rows(examples, examples.pooled(), model.passage_size), seed)
+
+
 def learn_rows(model: Model, rows: Examples, seed: int) -> Fit:
     return model.fit.update(rows.texts, rows.targets(model.method, seed))
 
@@ -96,7 +125,7 @@ def _learn(model: Model, examples: Examples, seed: int) -> tuple[Fit, HeldOut | 
     errors on the new kind of text that learning then removes: calibration would correct them a second time.
     """
     if len(np.unique(examples.units)) < LEAST_UNITS_TO_CALIBRATE:
-        return learn_rows(model, training_rows(examples, examples.pooled(), model.passage_size), seed), None
+        return learn_at_once(model, examples, seed), None
     folds, parts = Folds.deal(examples, model.passage_size, seed, _FOLDS), []
     with progress("Updating", _FOLDS + 1) as advance:
         for fold in range(_FOLDS):

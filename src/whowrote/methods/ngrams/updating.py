@@ -23,10 +23,14 @@ from whowrote.runtime.vectors import LANES
 _NEW_FEATURES, _BYTES_FOR_A_FEATURE = 8000, 100
 # Past either limit, the least used n-grams make room.
 _MOST_FEATURES, _MOST_WEIGHTS = 300_000, 1 << 24
-_STAND_INS, _FEWEST_OF_A_CLASS = 128, 4
+_FEWEST_STAND_INS, _MOST_STAND_INS, _FEWEST_OF_A_CLASS = 128, 1024, 4
 # Where most units use an n-gram, their number no longer tells how often.
 _SATURATED = 0.7
-K, P, A = 1.0, 0.0, 1.0
+# A new row's cost as a share of training's: a lone correction must tell, and many rows must not undo the old.
+_PACE_OF_ONE_ROW, _LEAST_PACE = 0.5, 0.05
+_STAND_IN_WEIGHT = 4.0
+# How far the new rows of one old class may outweigh all the others.
+_MOST_SURPLUS = 3.0
 
 
 def update_views(
@@ -58,20 +62,32 @@ def _update_view(old: ViewFit, kept: np.ndarray | slice, keys: np.ndarray, matri
     before = [_widen(presence, kept, added) for presence, added in zip(old.presences, new, strict=True)]
     after = [Presence(one.users + two.users, one.units + two.units) for one, two in zip(before, new, strict=True)]
     view = ViewFit.assemble(keys, after, *_carry_weights(old, kept, len(keys), targets.class_counts))
+    _solve_again(view, before, matrix, targets)
+    return view
 
+
+def _solve_again(view: ViewFit, before: list[Presence], matrix: Sparse, targets: Targets) -> None:
     rows = len(targets.units)
     stand_ins, their_classes = _draw_stand_ins(before, matrix, targets)
     both, classes = stack_rows([matrix, *stand_ins]), np.hstack([targets.classes, *their_classes])
-    weights = [_row_weights(own, targets.weights, *pair) for own, *pair in zip(classes, before, after, strict=True)]
+    weights = [
+        _row_weights(own, targets.weights, old.units, now.units)
+        for own, old, now in zip(classes, before, view.presences, strict=True)
+    ]
     for at, block in enumerate(view.blocks):
         costs, margins, scores = lanes(classes.shape[1]), lanes(classes.shape[1]) + 1, block.score(both)
+        is_old = np.zeros(LANES, np.bool_)
         for lane, (label, weighting, target) in enumerate(view.problems[at * LANES :][:LANES]):
-            signs = np.where(classes[label] == target, 1, -1)
-            costs[:, lane] = COSTS[weighting] * weights[label] * signs
-            if before[label].units[target]:
-                margins[rows:, lane] = (signs * scores[:, lane])[rows:]
+            costs[:, lane] = COSTS[weighting] * weights[label] * np.where(classes[label] == target, 1, -1)
+            is_old[lane] = before[label].units[target] > 0
+        margins[rows:, is_old] = (np.sign(costs) * scores)[rows:, is_old]
+        # The solver can learn its stand-ins by heart. Some are kept from it, to show how far other texts moved.
+        witnesses = slice(rows, None, _FEWEST_OF_A_CLASS)
+        counted = (costs[witnesses] != 0) & is_old
+        costs[witnesses] = 0
         solve(both, block.scales, costs, block.weights, block.biases, EPOCHS, targets.seed, margins)
-    return view
+        drift = (block.score(both) - scores)[witnesses].sum(axis=0, where=counted)
+        block.biases[:] -= drift / np.maximum(counted.sum(axis=0), 1)
 
 
 def _widen(old: Presence, kept: np.ndarray | slice, new: Presence) -> Presence:
@@ -113,12 +129,13 @@ def _draw_stand_ins(before: list[Presence], matrix: Sparse, targets: Targets) ->
     """For each old class of each label that is taught: rows as long as the new ones, and their (labels, rows)."""
     random, features = np.random.default_rng(targets.seed), before[0].users.shape[1]
     new_rates = np.bincount(matrix.columns, matrix.counts, features) / len(targets.units)
+    wanted = int(np.clip(2 * len(targets.units), _FEWEST_STAND_INS, _MOST_STAND_INS))
     matrices, classes = [], []
     for label, (users, units) in enumerate(before):
         if (targets.classes[label] < 0).all():
             continue
         saturated = users.sum(axis=0) > _SATURATED * units.sum()
-        count = max(_STAND_INS // np.count_nonzero(units), _FEWEST_OF_A_CLASS)
+        count = max(wanted // np.count_nonzero(units), _FEWEST_OF_A_CLASS)
         for target in np.flatnonzero(units):
             rates = -np.log1p(users[target] / np.float32(-units[target] - 0.5)) * ~saturated
             rates *= new_rates[~saturated].sum() / max(rates.sum(), 1e-9)
@@ -131,17 +148,21 @@ def _draw_stand_ins(before: list[Presence], matrix: Sparse, targets: Targets) ->
 def _draw_rows(rates: np.ndarray, count: int, random: np.random.Generator) -> Sparse:
     """Rows that use each column at its mean rate."""
     uses = np.diff(np.floor(np.cumsum(rates * count, dtype=np.float64) + random.random()), prepend=0).astype(np.intp)
-    columns = random.permutation(np.arange(len(rates), dtype=np.uint32).repeat(uses))
-    cells = np.arange(len(columns), dtype=np.int64) * count // max(len(columns), 1) * len(rates) + columns
-    cells, counts = np.unique(cells, return_counts=True)
-    offsets = np.searchsorted(cells, np.arange(count + 1) * len(rates))
-    return Sparse(offsets, (cells % max(len(rates), 1)).astype(np.uint32), np.minimum(counts, 255).astype(np.uint8))
+    columns, width = np.arange(len(rates), dtype=np.uint32).repeat(uses), max(len(rates), 1)
+    cells = random.integers(count, size=len(columns), dtype=np.min_scalar_type(count * width + (1 << 16)))
+    cells, counts = np.unique(cells * width + columns, return_counts=True)
+    offsets = np.searchsorted(cells, np.arange(count + 1, dtype=cells.dtype) * width)
+    return Sparse(offsets, (cells % width).astype(np.uint32), np.minimum(counts, 255).astype(np.uint8))
 
 
-def _row_weights(classes: np.ndarray, weights: np.ndarray, before: Presence, after: Presence) -> np.ndarray:
+def _row_weights(classes: np.ndarray, weights: np.ndarray, old_units: np.ndarray, units: np.ndarray) -> np.ndarray:
     """For the new rows and then the stand-ins. Classes weigh the same over all that the fit has learned."""
-    balance = after.units.sum() / np.count_nonzero(after.units) / np.maximum(after.units, 1)
     new, old = classes[: len(weights)], classes[len(weights) :]
-    share = 1 - before.units.sum() / after.units.sum()
-    each = A * np.minimum(before.units / np.maximum(np.bincount(old + 1, minlength=len(balance) + 1)[1:], 1), 1)
-    return np.append(K * share**P * weights * np.append(balance, 0)[new], np.append(balance * each, 0)[old])
+    balance = units.sum() / np.count_nonzero(units) / np.maximum(units, 1)
+    of_new = balance * max(_PACE_OF_ONE_ROW / np.sqrt(len(weights)), _LEAST_PACE)
+    totals = of_new * np.bincount(new + 1, weights, len(units) + 1)[1:]
+    allowed = np.where(old_units > 0, totals.sum() - totals + _MOST_SURPLUS, np.inf)
+    of_new *= np.minimum(allowed / np.maximum(totals, 1e-9), 1)
+    drawn = np.maximum(np.bincount(old + 1, minlength=len(units) + 1)[1:], 1)
+    of_old = balance * _STAND_IN_WEIGHT * np.minimum(old_units / drawn, 1)
+    return np.append(weights * np.append(of_new, 0)[new], np.append(of_old, 0)[old])

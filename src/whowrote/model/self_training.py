@@ -1,0 +1,36 @@
+"""The unlabelled texts that a model is sure of, with its answers as their labels."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from whowrote.model.examples import Examples
+from whowrote.model.labels import AUTHOR
+from whowrote.model.model import Model
+from whowrote.model.screening import judge_texts
+from whowrote.model.units import number_groups
+
+SURE = 0.9
+
+
+def sure_examples(
+    model: Model, documents: pl.DataFrame, labels: Iterable[int], given: Mapping[int, pl.Series]
+) -> Examples:
+    """One example for each author (or text) with a sure answer for a label that none of their rows has."""
+    rows = np.arange(len(documents))
+    units = rows.astype(np.int32) if model.labels[0].name == AUTHOR else number_groups(documents[AUTHOR])
+    blank = np.full((len(model.all_labels), len(rows)), -1, np.int32)
+    pooled = Examples(model.clean(documents["text"]), model.all_labels, blank, units, units, rows).pooled()
+    verdicts, classes = judge_texts(pooled.texts, [model]), pooled.classes.copy()
+    if judged := verdicts.judgements[0]:
+        scored = verdicts.rows[0]
+        for at in labels:
+            label, chances = model.labels[at], judged.probabilities[at]
+            withheld = np.isin(model.registers or [""], label.withheld)[judged.registers.argmax(axis=1)]
+            known = units[given[at].is_not_null().to_numpy()] if at in given else []
+            sure = (chances.max(axis=1) >= SURE) & ~withheld & ~np.isin(pooled.units[scored], known)
+            # A numeric label's ranges are not its values.
+            classes[at, scored] = np.where(sure & (not label.numeric), chances.argmax(axis=1), -1)
+    return replace(pooled, classes=classes).take((classes >= 0).any(axis=0))
