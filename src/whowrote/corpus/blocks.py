@@ -10,11 +10,13 @@ from whowrote.corpus import limits
 from whowrote.corpus.decoding import detect_encoding, is_wide
 from whowrote.corpus.limits import Unreadable
 
+BLOCK_BYTES = 4 * limits.MEGABYTE  # small enough for the allocator to use the same memory again
 _CACHED_BYTES = 1 << 18
 
 
 def line_blocks(stream: IO[bytes], size: int, encoding: str | None) -> Iterator[bytes]:
     """Whole lines, about `size` bytes at a time. UTF-16 and named encodings come out as UTF-8."""
+    size = min(size, BLOCK_BYTES)
     block = stream.read(max(size, 64))
     if not encoding and is_wide(block):
         encoding = detect_encoding(block[: 1 << 16])

@@ -1,5 +1,7 @@
 """Bytes to text."""
 
+import codecs
+
 from whowrote.corpus.limits import Unreadable
 
 # What people's programs save. With DOS and mainframe code pages in the list, short texts are misread.
@@ -7,6 +9,16 @@ ENCODINGS = (
     "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "mac-roman", "koi8-r",
     *(f"cp125{number}" for number in range(8)), "iso8859-1", "cp874", "gb18030", "big5", "cp932", "euc-jp", "cp949",
 )  # fmt: skip
+_SHORT_BYTES = 1000
+_USUAL_LEAD = 0.03  # a near tie, as in a short text with one accent, goes to the commonest code page
+
+
+def _as_cp1252(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error("whowrote-cp1252", _as_cp1252)
 
 
 def is_wide(raw: bytes) -> bool:
@@ -17,20 +29,33 @@ def is_wide(raw: bytes) -> bool:
 def detect_encoding(raw: bytes) -> str:
     import chardet
 
-    found = chardet.detect(
-        raw, max_bytes=len(raw), include_encodings=ENCODINGS, prefer_superset=True, compat_names=False
+    if len(raw) > _SHORT_BYTES and b"\0" not in raw and not is_wide(raw):
+        # Lines of plain ASCII say nothing, and would outvote a few in Cyrillic.
+        raw = b"\n".join(line for line in raw.splitlines() if not line.isascii())
+    found = chardet.detect_all(
+        raw, True, max_bytes=len(raw) + 1, include_encodings=ENCODINGS, prefer_superset=True, compat_names=False
     )
-    if found["encoding"] is None:
+    best = max(found, key=lambda one: one["confidence"] + _USUAL_LEAD * (one["encoding"] == "cp1252"))
+    if best["encoding"] is None:
         raise Unreadable("it does not hold text. If it does, name its encoding with --encoding")
-    return found["encoding"]
+    return best["encoding"]
+
+
+def _mended_utf8(raw: bytes) -> str | None:
+    """UTF-8 with a few stray bytes, as when a tweet is cut short or two files are joined. Detection would garble it."""
+    valid = raw.decode(errors="ignore")
+    accents, strays = len(valid) - len(valid.encode("ascii", "ignore")), len(raw) - len(valid.encode())
+    return raw.decode(errors="whowrote-cp1252") if accents > strays else None
 
 
 def decode(raw: bytes, encoding: str | None = None) -> str:
     """The text without its byte order mark. UTF-8 is tried first, because importing chardet takes time."""
+    text = None
     try:
         if encoding or b"\0" not in raw:
-            return raw.decode(encoding or "utf-8").removeprefix("\ufeff")
+            text = raw.decode(encoding or "utf-8")
     except UnicodeError:
         if encoding:
             raise Unreadable(f"it is not in {encoding}. Leave out --encoding, or name another") from None
-    return raw.decode(detect_encoding(raw), "replace").removeprefix("\ufeff")
+        text = None if is_wide(raw) else _mended_utf8(raw)
+    return (raw.decode(detect_encoding(raw), "replace") if text is None else text).removeprefix("\ufeff")

@@ -11,15 +11,15 @@ import numpy as np
 import polars as pl
 
 from whowrote.corpus import limits
-from whowrote.corpus.blocks import find_bytes, line_blocks
+from whowrote.corpus.blocks import BLOCK_BYTES, find_bytes, line_blocks
 from whowrote.corpus.columns import distinct_names, folded
 from whowrote.corpus.decoding import decode
 from whowrote.corpus.limits import Unreadable
+from whowrote.runtime.threads import thread_stream
 
 SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\x1f"  # in a table of one column, commas belong to the text
 HEADER_ROWS = 50
-BLOCK_BYTES = 4 * limits.MEGABYTE  # small enough for the allocator to use the same memory again
 _HEAD_BYTES = limits.MEGABYTE
 # The standard, then with a space after each separator, backslashes as R and Spark write them, and no quoting.
 _DIALECTS: tuple[dict[str, Any], ...] = (
@@ -44,8 +44,9 @@ def drop_empty_rows(table: pl.DataFrame) -> pl.DataFrame:
     """Rows with nothing in them go. In a single column, `""` is an empty text and stays."""
     if table.width == 1:
         return table.drop_nulls()
-    filled = table.select(pl.any_horizontal(pl.all().str.contains(r"\S").fill_null(False))).to_series()
-    return table if filled.all() else table.filter(filled)
+    if table.is_empty() or table.to_series().str.contains(r"\S").all(ignore_nulls=False):
+        return table
+    return table.filter(pl.any_horizontal(pl.all().str.contains(r"\S")))
 
 
 def _layout(head: list[bytes], wanted: Sequence[str]) -> tuple[str, list[str], int]:
@@ -67,7 +68,7 @@ def _layout(head: list[bytes], wanted: Sequence[str]) -> tuple[str, list[str], i
 def read_delimited(stream: IO[bytes], wanted: Sequence[str], encoding: str | None, size: int) -> Iterator[pl.DataFrame]:
     """The table in pieces, every value a string. `wanted` are names by which the header is known."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.DOCUMENT_BYTES))
-    blocks = line_blocks(stream, min(size, BLOCK_BYTES), encoding)
+    blocks = line_blocks(stream, size, encoding)
     first = next(blocks, b"")
     while first.count(b"\n", 0, _HEAD_BYTES) < HEADER_ROWS and len(first) < _HEAD_BYTES and (more := next(blocks, b"")):
         first += more
@@ -101,21 +102,39 @@ def _read_regular(
     """Yield what polars reads without doubt. Return the blocks that are left, and the rows passed."""
     # With a header of our own, a short first row is like any other, and no text passes for a gzip mark.
     header = separator.join(f"c{number}" for number in range(len(names))).encode() + b"\n"
-    held: list[bytes] = []
-    inside, rows = False, 0
-    for block in blocks:
-        cut, inside = _last_row_end(block, separator, inside)
-        if cut == 0:
-            held.append(block)
-            limits.check_size(sum(map(len, held)), limits.DOCUMENT_BYTES, "one row, or a quote that stays open,")
-            continue
-        table = None if cut < 0 else _parse(b"".join([header, *held, memoryview(block)[:cut]]), separator)
+
+    def parse(chunk: tuple[bytes, bool]) -> tuple[bytes, pl.DataFrame | None]:
+        return chunk[0], _parse(chunk[0], separator) if chunk[1] else None
+
+    parsed = thread_stream(parse, _whole_rows(blocks, separator, header), ahead=1)
+    rows = 0
+    for chunk, table in parsed:
         if table is None:
-            return chain(held, [block], blocks), rows
+            left = chain([chunk], (later for later, _ in parsed))
+            return (unread[len(header) :] for unread in left), rows
+        rows += table.height
         table.columns = names
         yield drop_empty_rows(table)
-        held, rows = [block[cut:]], rows + table.height
-    return iter(held), rows
+    return iter(()), rows
+
+
+def _whole_rows(blocks: Iterator[bytes], separator: str, header: bytes) -> Iterator[tuple[bytes, bool]]:
+    """Chunks that start with the header, and whether each is whole rows with regular quotes."""
+    held = [header]
+    inside = False
+    for block in blocks:
+        cut, inside = _last_row_end(block, separator, inside)
+        if cut > 0:
+            yield b"".join([*held, memoryview(block)[:cut]]), True
+            held = [header, block[cut:]]
+            continue
+        held.append(block)
+        if cut < 0:
+            break
+        limits.check_size(sum(map(len, held)), limits.DOCUMENT_BYTES, "one row, or a quote that stays open,")
+    yield b"".join(held), False
+    for block in blocks:
+        yield header + block, False
 
 
 def _last_row_end(block: bytes, separator: str, inside: bool) -> tuple[int, bool]:

@@ -32,6 +32,7 @@ from whowrote.corpus.truth import TRUTH_FILE, read_truth
 from whowrote.errors import CorpusError, WhowroteWarning
 
 FILE_COLUMNS = ("file", "filename", "file_name", "file name", "path")
+_EXTENSION = re.compile(r"\.[a-z][a-z0-9]*|\.7z")  # not the end of `paper.001` or `St. Ives`
 _NOT_TEXTS = re.compile(
     r"[.].*|~\$.*|.*~|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini|Icon\r|_SUCCESS"
     r"|(read[-_ ]?me|licen[cs]e|copying)([-_](?-i:[a-z]{2}))?(\.txt|\.md|\.html|\.pdf|\.docx|\.rst)?"
@@ -93,11 +94,12 @@ def list_folder(folder: Path, options: ReadOptions) -> list[Entry]:
     documents, tables, others, truths = [], [], [], []
     for entry in _walk(str(folder), str(folder), None, ()):
         kind = format_of(entry.name)
-        if kind == ".txt" and TRUTH_FILE.fullmatch(entry.name):
+        # PAN 2018 names its truth after the language: en.txt.
+        if kind == ".txt" and (TRUTH_FILE.fullmatch(entry.name) or (len(entry.name) == 6 and _is_pan_truth(entry))):
             truths.append(entry)
         elif kind in TABLE_FORMATS and not entry.problem:
             tables.append(entry)
-        elif kind in DOCUMENT_FORMATS or "docx" in OTHER_FORMATS.get(kind, "") or not kind[1:].isalpha():
+        elif kind in DOCUMENT_FORMATS or "docx" in OTHER_FORMATS.get(kind, "") or not _EXTENSION.fullmatch(kind):
             documents.append(entry)
         else:
             others.append(entry.name)
@@ -128,7 +130,7 @@ def _apply_truths(truths: list[Entry], documents: list[Entry]) -> list[Entry]:
     """Label PAN author files from the truth files beside or above them. Returns those that are texts."""
     authors = [entry for entry in documents if format_of(entry.name) in MARKUP_FORMATS] if truths else []
     if not authors:
-        return [entry for entry in truths if entry.name.lower() != "truth.txt" or not _is_answer_key(entry)]
+        return [entry for entry in truths if not _starts_with(entry, rb"\S+( [YN]\s|:::)")]
     for truth in truths:
         try:
             labels = read_truth(Path(truth.path))
@@ -141,9 +143,16 @@ def _apply_truths(truths: list[Entry], documents: list[Entry]) -> list[Entry]:
     return []
 
 
-def _is_answer_key(entry: Entry) -> bool:
+def _is_pan_truth(entry: Entry) -> bool:
+    return entry.name[:2].isalpha() and _starts_with(entry, rb"\S+:::")
+
+
+def _starts_with(entry: Entry, pattern: bytes) -> bool:
+    if entry.problem:
+        return False
     try:
-        return bool(re.match(rb"\S+( [YN]\s|:::)", limits.read_file(entry.path)))
+        with limits.open_bytes(entry.path) as stream:
+            return bool(re.match(pattern, stream.read(200)))
     except Unreadable:
         return False
 

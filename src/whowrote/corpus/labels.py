@@ -1,5 +1,6 @@
 """A label's column and its classes, however they were typed."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from difflib import get_close_matches
@@ -33,7 +34,7 @@ def find_column(frame: pl.DataFrame, name: str) -> str:
         raise CorpusError(f"In the input, {error}.") from None
     if found:
         return found
-    labels = [folded(column) for column in visible if column not in (ID, TEXT, AUTHOR, TITLE)]
+    labels = [folded(column) for column in visible if column not in (ID, TEXT, TITLE)]
     if FOLDER in frame and not get_close_matches(folded(name), labels, cutoff=0.8):
         return FOLDER
     raise UsageError(f"The input has no column {name!r}. {suggest(name, visible)}")
@@ -41,7 +42,8 @@ def find_column(frame: pl.DataFrame, name: str) -> str:
 
 def class_key(spelling: str) -> str:
     """Equal for all spellings of one class. Use it to match the classes of two corpora."""
-    return unicodedata.normalize("NFC", folded(spelling))
+    key = folded(unicodedata.normalize("NFKC", spelling)).replace("’", "'")
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", key)  # pandas writes 1.0 in a column that has a blank
 
 
 def label_values(frame: pl.DataFrame, name: str) -> pl.Series:
@@ -58,7 +60,7 @@ def label_values(frame: pl.DataFrame, name: str) -> pl.Series:
     # Of a million authors, only the few that may have a twin or odd spacing are looked at one by one.
     keys = spellings.str.to_lowercase()
     suspects = keys.is_duplicated() | keys.is_in(["female", "male"])
-    if (odd := spellings.str.contains(r"[^ -~]|  ")).any():
+    if (odd := spellings.str.contains(r"[^ -~]|  |\.0+$")).any():
         twins = pl.Series([class_key(spelling) for spelling in spellings.filter(odd)], dtype=pl.String)
         suspects |= odd | keys.is_in(twins.implode())
     chosen = {"female": "female", "male": "male"}

@@ -14,6 +14,7 @@ DOCUMENT_BYTES = 256 * MEGABYTE  # one text: a file, or a row of a table
 UNPACKED_BYTES = 2048 * MEGABYTE  # what has to be held whole: a workbook, a JSON array
 PACKING_RATIO = 500  # text packs about 4 to 1, and one text repeated about 250 to 1
 COLUMNS = 20_000  # in one table
+SHEET_CELLS = 100_000_000  # from A1 to a sheet's furthest column and row
 NESTING = 100  # folders in folders, JSON values in values
 MARKUP_NESTING = 2048  # XML and HTML elements: libxml2's own limit
 

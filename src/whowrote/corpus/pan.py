@@ -4,7 +4,7 @@ import html
 import re
 
 from whowrote.corpus.columns import AUTHOR, ID, TEXT, Row
-from whowrote.corpus.trees import parse_xml
+from whowrote.corpus.trees import parse_xml, running_text
 from whowrote.corpus.truth import pan_labels
 from whowrote.corpus.web import BLOCKS, html_text
 
@@ -22,8 +22,11 @@ def _plain(document: str) -> str:
 def read_pan_author(source: str, name: str) -> Row:
     """One author's documents as one text. The truth file's labels are added by the folder."""
     root = parse_xml(source)
-    documents = (_plain("".join(part.itertext())) for part in root.iter("document", "conversation"))
-    stem = name.rpartition(".")[0]
+    documents = (
+        _plain(running_text(part, BLOCKS) if len(part) else part.text or "")
+        for part in list(root.iter("document", "conversation"))
+    )
+    stem = name.removesuffix(".gz").rpartition(".")[0]
     named = re.fullmatch(r"(.+)_[a-z]{2}_(\d0s|xxx)_((?:fe)?male|xxx)", stem, re.I)
     author = named[1] if named else root.get("id") or stem
     language = root.get("lang", "").lower()

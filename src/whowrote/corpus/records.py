@@ -1,6 +1,8 @@
 """Tables from Python values: JSON, JSON Lines and pandas frames."""
 
 import json
+import re
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ from whowrote.corpus.blocks import find_bytes
 from whowrote.corpus.columns import ID, TEXT, distinct_names, folded
 from whowrote.corpus.decoding import decode
 from whowrote.corpus.limits import Unreadable
+from whowrote.runtime.threads import thread_stream
 
 LIBRARY_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
 _TOO_DEEP = f"its values are nested over {limits.NESTING} deep"
@@ -90,24 +93,44 @@ def _may_nest_deeply(block: bytes) -> bool:
     return bool(np.diff(line_ends).max() > limits.NESTING)
 
 
-def read_json_lines(block: bytes, first_line: int = 1) -> pl.DataFrame:
+def read_json_lines(blocks: Iterable[bytes]) -> Iterator[pl.DataFrame]:
+    """A piece for each block of lines. A key that has been seen is a column of every later piece."""
+
+    def numbered() -> Iterator[tuple[bytes, int]]:
+        line = 1
+        for block in blocks:
+            if block and not block.isspace():
+                yield block, line
+            line += np.count_nonzero(np.frombuffer(block, np.uint8) == 10)
+
+    seen: dict[str, pl.DataType] = {}
+    for piece in thread_stream(lambda part: _read_lines(*part), numbered(), ahead=1):
+        seen |= piece.schema
+        limits.check_width(len(seen))
+        absent = [pl.Series(name, dtype=dtype).clear(piece.height) for name, dtype in seen.items() if name not in piece]
+        yield piece.hstack(absent)
+
+
+def _read_lines(block: bytes, first_line: int = 1) -> pl.DataFrame:
     try:
         if block[:1] in b"{ \t\r\n" and not _may_nest_deeply(block):
             return pl.read_ndjson(block, infer_schema_length=None)
     except LIBRARY_ERRORS:
         pass
-    lines = enumerate(decode(block).split("\n"), first_line)
+    lines = enumerate(re.split(r"\r\n?|\n", decode(block)), first_line)
     return _from_records([parse_json(line, number) for number, line in lines if line.strip()])
 
 
 def read_json(text: str, text_column: str) -> pl.DataFrame:
     """A list of records, alone or inside an object; columns as pandas saves them; or JSON Lines."""
+    if not text.strip():
+        raise Unreadable("it is empty")
     try:
         value = parse_json(text)
     except Unreadable as error:
         if "Extra data" not in str(error):
             raise
-        return read_json_lines(text.encode())
+        return _read_lines(text.encode())
     if not isinstance(value, dict):
         return _from_records(value if isinstance(value, list) else [value])
     parts = list(value.values())

@@ -27,7 +27,7 @@ def pan_labels(fields: list[str]) -> Row:
         elif re.fullmatch(r"-?\d+(\.\d+)?", field):
             if trait := next(scores, None):
                 labels[trait] = field
-        elif field.strip("x") and "age_group" not in labels:
+        elif field.strip("x-") and "age_group" not in labels:
             labels["variety"] = field
     return labels
 

@@ -9,7 +9,7 @@ BLOCKS = (
     "footer", "aside", "figcaption", "caption", "address", "center", "h1", "h2", "h3", "h4", "h5", "h6",
 )  # fmt: skip
 _HIDDEN = ("head", "script", "style", "noscript", "template", "nav", "svg", "iframe", "select", "button")
-_FRONT_MATTER = re.compile(r"\A---\r?\n(?=[\w-]+:).*?\n(---|\.\.\.)\r?\n", re.DOTALL)
+_FRONT_MATTER = re.compile(r"\A\s*---[ \t\r\n]+(?=[\w-]+:).*?[\r\n](---|\.\.\.)[ \t]*[\r\n]", re.DOTALL)
 
 
 def html_text(source: str) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from whowrote.corpus.labels import find_column, label_values
+from whowrote.corpus.labels import find_column, label_values, trait_authors
 from whowrote.corpus.reader import SOURCE
 from whowrote.errors import CorpusError, UsageError, WhowroteWarning
 from whowrote.features.cleaning import clean
@@ -138,7 +138,7 @@ def make_examples(
         )
         units = number_groups(values[0], works.cast(pl.String).replace("", None))
     else:
-        units = number_groups(documents["author"])
+        units = number_groups(trait_authors(documents, [label.name for label in labels if label.name != REGISTER]))
     has_text = texts.sizes > 0
     if empty := int((~has_text).sum()):
         warnings.warn(f"Left out {empty:,} of {len(texts):,} rows, whose text is empty.", WhowroteWarning, stacklevel=2)

@@ -30,6 +30,6 @@ def check_text(checkup: Checkup) -> str:
         lines = ["What could mislead"]
         for finding in checkup.findings.iter_rows(named=True):
             lines.append(wrapped(finding["message"], f"{finding['count']:>9,}  "))
-            lines.append(wrapped(finding["examples"], " " * 13))
+            lines += (" " * 13 + printable(example) for example in finding["examples"].split("; "))
         parts.append("\n".join(lines))
     return "\n\n".join(parts)

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import warnings
 from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import quote
@@ -10,10 +11,11 @@ from xml.sax.saxutils import quoteattr
 
 import polars as pl
 
-from whowrote.errors import UsageError, WhowroteError
+from whowrote.errors import CorpusError, UsageError, WhowroteError, WhowroteWarning
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_LONGEST_NAME = 200
+_ANSWER = re.compile(rb"\s*<author\s[^<>]*/>\s*")
+_LONGEST_NAME, _LONGEST_ANSWER = 200, 1 << 16
 
 
 def answer_name(author: str) -> str:
@@ -29,6 +31,12 @@ def answer_name(author: str) -> str:
 def _attribute_name(label: str) -> str:
     name = re.sub(r"[^A-Za-z0-9_.-]", "_", label)
     return name if re.match("[A-Za-z_]", name) and name not in ("id", "lang") else f"_{name}"
+
+
+def _check_replaceable(path: Path) -> None:
+    """PAN's input files have the very names of its answers, so only an earlier answer may be replaced."""
+    if path.exists() and not (path.stat().st_size < _LONGEST_ANSWER and _ANSWER.fullmatch(path.read_bytes())):
+        raise UsageError(f"{path} is not an earlier answer, and would be replaced. Choose another folder.")
 
 
 def write_pan(frames: pl.DataFrame | Iterable[pl.DataFrame], folder: str | os.PathLike[str]) -> None:
@@ -49,8 +57,11 @@ def write_pan(frames: pl.DataFrame | Iterable[pl.DataFrame], folder: str | os.Pa
         if draft.parent != target:
             draft.rename(target)
         else:
-            for written in list(draft.iterdir()):
-                written.replace(target / written.name)
+            names = [written.name for written in draft.iterdir()]
+            for name in names:
+                _check_replaceable(target / name)
+            for name in names:
+                (draft / name).replace(target / name)
     except FileExistsError:
         raise WhowroteError(
             f"Several rows have the id {answer['id']!r}, and PAN takes one answer an author. Add --by author."
@@ -73,6 +84,15 @@ def _answers(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
         return pl.DataFrame()
     answers = pl.concat(parts, how="diagonal")
     answer = pl.exclude("id", "lang")
+    given = answers.select(answer)
+    if not given.width:
+        raise UsageError("PAN's answers are classes, and this result has none. Write it to .csv instead.")
+    unscored = int(given.select(pl.all_horizontal(pl.all().is_null())).to_series().sum())
+    if unscored and unscored == answers.height:
+        raise CorpusError("No author has a text that can be scored. Leave out --format pan to see each one's note.")
+    if unscored:
+        message = f"{unscored:,} of {answers.height:,} authors could not be scored, and get the most frequent answer."
+        warnings.warn(message, WhowroteWarning, stacklevel=2)
     usual = answer.drop_nulls().mode().min()
     return answers.with_columns(pl.col("lang").fill_null(pl.col("lang").drop_nulls().mode().min())).with_columns(
         answer.fill_null(usual.over("lang")).fill_null(usual)

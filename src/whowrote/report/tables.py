@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ PRINTED_FORMATS = ("table", "csv", "jsonl")
 SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_575, 16_384, 32_767
 
 _SLICE_ROWS = 100_000
-_WIDEST_COLUMN = 80
+_WIDEST_COLUMN, _MEASURED_ROWS = 80, 1000
 _FORMULA = r"^[ \t\r\n]*[=+\-@]"
 _NUMBER = r"^-[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?$"
 
@@ -128,9 +129,13 @@ def _shown(column: pl.Series) -> pl.Series:
 
 
 def _aligned(batches: Iterable[pl.DataFrame]) -> Iterator[str]:
-    """Columns as wide as the first batch needs, numbers to the right."""
+    """Columns as wide as the first rows need, numbers to the right."""
     widths: list[int] = []
-    for frame in map(_flat, batches):
+    flat = map(_flat, batches)
+    opening: list[pl.DataFrame] = []
+    while sum(map(len, opening)) < _MEASURED_ROWS and (batch := next(flat, None)) is not None:
+        opening.append(batch)
+    for frame in chain([pl.concat(opening, how="vertical_relaxed")] if opening else [], flat):
         columns = [_shown(column).fill_null("") for column in frame]
         if not widths:
             columns = [pl.Series([printable(column.name)]).append(column) for column in columns]

@@ -24,7 +24,7 @@ FINDING_COLUMNS = {
 
 _EXAMPLES = 5
 _BYLINE = 300  # characters at either end of a text, where a byline or a signature stands
-_SEARCHED_CLASSES = 30
+_SEARCHED_CLASSES, _SEARCHED_END = 30, 3000
 
 
 class Finding(NamedTuple):
@@ -193,6 +193,11 @@ def of_trait(label: str, rows: pl.DataFrame, classes: pl.DataFrame) -> Iterator[
 def _label_in_texts(label: str, rows: pl.DataFrame, classes: pl.Series) -> Iterator[Finding]:
     """Any text may say "female". It gives the class away when a fifth of its texts do, and few others."""
     number, examples = 0, []
+    # Any word turns up somewhere in a novel, so only a long text's ends are searched.
+    text = pl.col(TEXT)
+    ends = text.str.head(_SEARCHED_END) + " " + text.str.tail(_SEARCHED_END)
+    if (long := rows[TEXT].str.len_bytes() > 8 * _SEARCHED_END).any():
+        rows = pl.concat([rows.filter(~long), rows.filter(long).with_columns(ends)])
     for name in classes:
         if len(name.encode()) < 3 or len(name) > 100:
             continue

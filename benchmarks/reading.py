@@ -1,0 +1,83 @@
+"""Reading beside the bare library: 20,000 small files, and 500 MB tables. A CSV may take twice polars' time."""
+
+import argparse
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import polars as pl
+
+from benchmarks.harness import corpus, print_table, run, scratch
+
+FILES = 20_000
+_TIMED = """
+import sys, time, pathlib, polars as pl
+from whowrote.corpus.reader import read_batches, read_corpus
+path = sys.argv[1]
+start = time.perf_counter()
+rows = {}
+print(time.perf_counter() - start, rows)
+"""
+WHOLE = "len(read_corpus([path]))"
+IN_BATCHES = "sum(map(len, read_batches([path])))"
+ALONE = {
+    ".csv": "len(pl.read_csv(path))",
+    ".jsonl": "len(pl.read_ndjson(path))",
+    ".parquet": "len(pl.read_parquet(path))",
+    "": "len([file.read_text(encoding='utf-8') for file in pathlib.Path(path).glob('*/*.txt')])",
+}
+
+
+def tweets() -> pl.DataFrame:
+    authors = pl.read_parquet(corpus("pan17-en"), columns=["author", "gender", "text"])
+    return authors.with_columns(pl.col("text").str.split("\n")).explode("text")
+
+
+def repeated(table: pl.DataFrame, megabytes: int) -> pl.DataFrame:
+    rows = int(len(table) * megabytes * 1e6 / table.estimated_size())
+    return pl.concat([table] * (rows // len(table) + 1)).head(rows)
+
+
+def inputs(megabytes: int) -> Iterator[tuple[str, Path]]:
+    """Each input is on the disk only while it is timed."""
+    posts = pl.read_parquet(corpus("blog-posts-en"), columns=["author", "gender", "text"])
+    folder = scratch() / "posts"
+    for number, (author, gender, text) in enumerate(pl.concat([posts] * (FILES // len(posts))).iter_rows()):
+        (folder / gender).mkdir(parents=True, exist_ok=True)
+        (folder / gender / f"{author}_{number}.txt").write_text(text, encoding="utf-8")
+    yield f"{FILES:,} small files", folder
+    blogs = pl.read_parquet(corpus("blogs-en"), columns=["author", "gender", "text"])
+    for name, table, suffix, write in (
+        ("CSV of blogs", blogs, ".csv", pl.DataFrame.write_csv),
+        ("CSV of tweets", short := tweets(), ".csv", pl.DataFrame.write_csv),
+        ("JSON Lines of tweets", short, ".jsonl", pl.DataFrame.write_ndjson),
+        ("Parquet of tweets", short, ".parquet", pl.DataFrame.write_parquet),
+    ):
+        path = scratch() / f"table{suffix}"
+        write(repeated(table, megabytes), path)
+        yield f"{name}, {path.stat().st_size / 1e6:.0f} MB", path
+        path.unlink()
+
+
+def timed(expression: str, path: Path, repeats: int) -> tuple[float, int, int]:
+    """Seconds, rows and peak megabytes of the median run, start-up aside."""
+    runs = [run(sys.executable, "-c", _TIMED.format(expression), path) for _ in range(repeats)]
+    results = [(float(one.output.split()[0]), int(one.output.split()[1]), round(one.megabytes)) for one in runs]
+    return sorted(results)[repeats // 2]
+
+
+def rows(megabytes: int, repeats: int) -> Iterator[tuple[object, ...]]:
+    for name, path in inputs(megabytes):
+        alone, whole, batches = (timed(way, path, repeats) for way in (ALONE[path.suffix], WHOLE, IN_BATCHES))
+        if not alone[1] == whole[1] == batches[1]:
+            sys.exit(f"{name}: the readers disagree on the rows ({alone[1]}, {whole[1]}, {batches[1]}).")
+        yield name, alone[0], whole[0], f"{whole[0] / alone[0]:.2f}", batches[0], alone[2], whole[2], batches[2]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--megabytes", type=int, default=500)
+    parser.add_argument("--repeats", type=int, default=3)
+    given = parser.parse_args()
+    header = ["Input", "Library alone, s", "whowrote, s", "Ratio", "In batches, s", "Alone, MB", "whowrote, MB"]
+    print_table([*header, "In batches, MB"], rows(given.megabytes, given.repeats))
