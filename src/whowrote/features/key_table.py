@@ -36,6 +36,12 @@ def table_items(table: np.ndarray, least_value: int = 1) -> tuple[np.ndarray, np
 
 
 @inline
+def absorb(state: int, symbol: int) -> int:
+    """One step of a 64-bit hash. It is unsigned inside, since in Numba a signed overflow has no defined result."""
+    return np.int64((np.uint64(state) ^ np.uint64(symbol)) * np.uint64(0x100000001B3))  # type: ignore[return-value]
+
+
+@inline
 def to_key(state: int) -> int:
     """A well-mixed key from a 64-bit hash state."""
     mixed = np.uint64(state)

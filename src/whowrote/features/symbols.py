@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from whowrote.features.characters import decode
-from whowrote.features.key_table import look_up_all, to_key
+from whowrote.features.key_table import absorb, look_up_all, to_key
 from whowrote.features.masking import masked_keys
 from whowrote.features.ngram_counts import Keys
 from whowrote.features.texts import Texts
@@ -111,14 +111,14 @@ def _hash_affixes(
         previous = 0
         for at in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
             first, end = np.int64(point_of_byte[tokens[START, at]]), np.int64(point_of_byte[tokens[END, at]])
-            prefix, suffix, ending = 1, 2, previous + 3
+            prefix, suffix, ending = absorb(1, 0), absorb(2, 0), absorb(3 << 32, previous)
             for step in range(PREFIX):
-                prefix = prefix * 0x200003 + points[np.uint64(first + step)] * (first + step < end)
+                prefix = absorb(prefix, points[np.uint64(first + step)] * (first + step < end))
             for step in range(SUFFIX):
                 letter = points[np.uint64(max(end - 1 - step, first))] * (end - 1 - step >= first)
-                suffix = suffix * 0x200003 + letter
+                suffix = absorb(suffix, letter)
                 if step < ENDING:
-                    ending = ending * 0x200003 + letter
+                    ending = absorb(ending, letter)
             place = at * np.uint64(3)
             out[place] = to_key(prefix)
             out[place + np.uint64(1)] = to_key(suffix)

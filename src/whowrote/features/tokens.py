@@ -3,7 +3,7 @@
 import numpy as np
 
 from whowrote.features.characters import CHARACTERS, DIGIT, LOWER, SPACE, SYMBOL, UPPER, classify, decode
-from whowrote.features.key_table import to_key
+from whowrote.features.key_table import absorb, to_key
 from whowrote.features.texts import Texts
 from whowrote.runtime.kernels import kernel
 
@@ -36,7 +36,7 @@ def tokenise(data: np.ndarray, start: int, end: int, characters: np.ndarray, tok
         at += size
         if kind == SPACE:
             continue
-        state = (lowered + 1) * 0x100000001B3
+        state = absorb(0, lowered + 1)
         shape = MARK if kind == SYMBOL else NUMBER if kind == DIGIT else CAPITALISED if kind == UPPER else SMALL
         following = kind
         if DIGIT <= kind <= UPPER:
@@ -52,7 +52,7 @@ def tokenise(data: np.ndarray, start: int, end: int, characters: np.ndarray, tok
                         and LOWER <= classify(characters, decode(data, at + 1)[0])[0] <= UPPER
                     ):
                         break
-                state = (state ^ lowered) * 0x100000001B3
+                state = absorb(state, lowered)
                 at += size
         tokens[KEY, count] = to_key(state)
         tokens[START, count] = first - start

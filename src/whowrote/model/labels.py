@@ -122,11 +122,10 @@ def numeric_label(name: str, values: pl.Series) -> Label:
     distinct = np.unique(ordered)
     # A few wild values must not get a range to themselves.
     tamed = np.clip(ordered, *np.quantile(distinct, [0.02, 0.98]))
-    starts = (np.quantile(sample, (np.arange(_RANGES) + 0.5) / _RANGES) for sample in (distinct, tamed))
-    cuts = min(
-        (_k_means_cuts(tamed, centres) for centres in starts),
-        key=lambda cuts: sum(part.var() * len(part) for part in np.split(tamed, cuts) if len(part)),
-    )
+    centres = np.quantile(distinct, (np.arange(_RANGES) + 0.5) / _RANGES)
+    for _ in range(30):
+        cuts = np.searchsorted(tamed, (centres[1:] + centres[:-1]) / 2, "right")
+        centres = np.array([part.mean() for part in np.split(tamed, cuts) if len(part)])
     parts = [part for part in np.split(ordered, cuts) if len(part)]
     # Each value stands for a stretch as wide as the least step between values, so that intervals can end within it.
     step = np.diff(distinct).min()
@@ -136,13 +135,6 @@ def numeric_label(name: str, values: pl.Series) -> Label:
         spread = part + step * ((np.arange(len(part)) - first + 0.5) / (last - first) - 0.5)
         grids.append(np.quantile(spread, np.linspace(0, 1, _QUANTILES)).clip(ordered[0], ordered[-1]).tolist())
     return Label(name, [f"{part[0]:.10g} to {part[-1]:.10g}" for part in parts], [], quantiles=grids, step=float(step))
-
-
-def _k_means_cuts(ordered: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    for _ in range(30):
-        cuts = np.searchsorted(ordered, (centres[1:] + centres[:-1]) / 2, "right")
-        centres = np.array([part.mean() for part in np.split(ordered, cuts) if len(part)])
-    return cuts
 
 
 def check_classes_match(name: str, values: pl.Series, sources: pl.Series) -> None:

@@ -1,0 +1,99 @@
+import numpy as np
+import polars as pl
+import pytest
+from simulated_groups import authors
+
+import whowrote
+from whowrote.errors import CorpusError, WhowroteWarning
+from whowrote.features.views import VIEWS
+from whowrote.learn.metrics import calibration_error
+from whowrote.model.labels import numeric_label
+
+
+@pytest.fixture(scope="module")
+def model():
+    return whowrote.train(authors(900), ["hand", "coast", "age"])
+
+
+@pytest.fixture(scope="module")
+def unseen():
+    return authors(3000, seed=1)
+
+
+def first_words(documents, count):
+    return documents.with_columns(pl.col("text").str.split(" ").list.head(count).list.join(" "))
+
+
+@pytest.mark.parametrize("label", ["hand", "coast"])
+def test_probabilities_hold_at_each_length(model, unseen, label):
+    accuracies = []
+    for words in (25, 200):
+        answers = whowrote.profile(first_words(unseen, words), model)
+        scored = answers[f"{label}_best"].is_not_null()
+        right = (answers[f"{label}_best"] == unseen[label]).filter(scored).to_numpy()
+        assert scored.mean() > 0.98
+        assert calibration_error(answers[f"{label}_probability"].drop_nulls().to_numpy(), right) < 0.05
+        accuracies.append(right.mean())
+    assert accuracies[1] > accuracies[0] + 0.08
+
+
+def test_a_number_comes_with_an_interval_that_covers_four_in_five(model, unseen):
+    answers = whowrote.profile(unseen, model)
+    assert unseen["age"].is_between(answers["age_low"], answers["age_high"]).mean() == pytest.approx(0.8, abs=0.04)
+    assert (answers["age"] - unseen["age"]).abs().mean() < 0.85 * (unseen["age"] - 44).abs().mean()
+
+
+def test_an_interval_of_few_whole_numbers_still_covers_four_in_five():
+    ages = np.repeat([13, 14, 15, 16, 17, *range(30, 50)], [4, 15, 21, 26, 29] + [1] * 20)
+    label = numeric_label("age", pl.Series(ages).cast(pl.String))
+    _, low, high = label.estimates(np.eye(len(label.classes))[:1])
+    assert ((ages >= low) & (ages <= high))[ages < 20].mean() == pytest.approx(0.8, abs=0.02)
+
+
+@pytest.mark.parametrize("method", ["ngrams", "markov", "delta"])
+def test_shuffled_labels_give_chance_and_the_base_rate(method, unseen):
+    shuffled = authors(800, left_share=0.7).with_columns(pl.col("hand").shuffle(seed=0))
+    answers = whowrote.profile(unseen, whowrote.train(shuffled, "hand", method=method))
+    assert (answers["hand_p_left"] - 0.7).abs().quantile(0.95) < 0.08
+    summary = whowrote.evaluate(shuffled, "hand", method=method, folds=3).summary.row(0, named=True)
+    assert summary["accuracy"] == pytest.approx(summary["majority"], abs=0.02)
+    assert summary["balanced_accuracy"] == pytest.approx(0.5, abs=0.06)
+
+
+def test_an_equal_prior_keeps_a_rare_class(unseen):
+    model = whowrote.train(authors(600, left_share=0.06, strength=0.25), "hand")
+    rare = authors(300, seed=2, left_share=1, strength=0.25)
+    found = {
+        prior: (whowrote.profile(rare, model, prior=prior)["hand_best"] == "left").mean()
+        for prior in ("equal", "training")
+    }
+    assert found["equal"] > max(0.6, found["training"] + 0.1)
+
+
+def test_the_same_seed_gives_the_same_file_at_any_number_of_threads(tmp_path):
+    for jobs in (1, 3):
+        whowrote.train(authors(1500), ["hand", "coast"], jobs=jobs, output=tmp_path / str(jobs))
+    assert (tmp_path / "1").read_bytes() == (tmp_path / "3").read_bytes()
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_each_view_learns_alone(view):
+    model = whowrote.train(authors(200, strength=1.5), "hand", views=view)
+    tested = authors(200, seed=1, strength=1.5)
+    assert (whowrote.profile(tested, model)["hand_best"] == tested["hand"]).mean() > 0.7
+
+
+def test_a_blank_label_is_left_out_and_counted():
+    corpus = authors(60).with_columns(hand=pl.when(pl.int_range(60) >= 7).then("hand"))
+    with pytest.warns(WhowroteWarning, match="Left out 7 of 60 rows for 'hand'"):
+        model = whowrote.train(corpus, ["hand", "coast"])
+    assert [sum(label.units) for label in model.labels] == [53, 60]
+
+
+def test_corpora_with_other_classes_are_not_merged_silently(tmp_path):
+    authors(30).write_csv(tmp_path / "a.csv")
+    authors(30, seed=1).with_columns(pl.col("hand").str.head(1)).write_csv(tmp_path / "b.csv")
+    files = [tmp_path / "a.csv", tmp_path / "b.csv"]
+    with pytest.raises(CorpusError, match="classes of 'hand' do not match"):
+        whowrote.train(files, "hand")
+    assert whowrote.train(files, "hand", merge_classes=True).labels[0].classes == ["l", "left", "r", "right"]
