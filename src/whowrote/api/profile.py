@@ -14,7 +14,7 @@ from whowrote.corpus.reader import read_batches
 from whowrote.errors import UsageError
 from whowrote.model.model import Model
 from whowrote.runtime.progress import progress
-from whowrote.runtime.threads import limit_jobs
+from whowrote.runtime.threads import alongside, limit_jobs
 from whowrote.tasks.answers import AnswerOptions
 from whowrote.tasks.pooling import KEY, pool_batches
 from whowrote.tasks.profile import Profiler, Spread, on_threads
@@ -50,12 +50,13 @@ def profile_batches(
     if group is not None and not summary:
         raise UsageError("--group divides a summary, so it needs --summary. To pool rows, use --by.")
     batches = read_batches(sources, reading)
-    first = next(batches)
+    # The one model that will surely be asked is unpacked while the first batch is read.
+    with alongside(lambda: len(models) == 1 and models[0].fit):
+        first = next(batches)
     kept = list(dict.fromkeys(find_column(first, name) for name in as_list(keep)))
     by, group = (None if name is None else find_column(first, name) for name in (by, group))
     author = by or (AUTHOR if summary else None)
     documents = _only_columns(chain([first], batches), [*kept, *as_list(author), *as_list(group)], problems)
-    del first
     if by:
         documents = _with_values(documents, by)
     if summary:

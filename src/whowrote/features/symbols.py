@@ -1,7 +1,6 @@
 """A batch of texts as runs of symbols: characters, words, affixes, the skeleton, or word clusters."""
 
 from collections.abc import Mapping
-from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from whowrote.features.ngram_counts import Keys
 from whowrote.features.texts import Texts
 from whowrote.features.tokens import END, KEY, START, token_rows
 from whowrote.runtime.kernels import kernel
+from whowrote.runtime.threads import unshared_property
 
 PREFIX, SUFFIX, ENDING = 4, 3, 2  # letters
 
@@ -24,23 +24,23 @@ class Symbols:
         self.texts = texts
         self._lexicons = lexicons
 
-    @cached_property
+    @unshared_property
     def _tokens(self) -> tuple[np.ndarray, np.ndarray]:
         return token_rows(self.texts)
 
-    @cached_property
+    @unshared_property
     def words(self) -> Keys:
         tokens, offsets = self._tokens
         return Keys(tokens[KEY, : offsets[-1]], offsets)
 
-    @cached_property
+    @unshared_property
     def characters(self) -> Keys:
         points = np.empty(int(self.texts.sizes.sum()) + PREFIX, np.uint32)
         offsets = np.zeros(len(self.texts) + 1, np.int64)
         _decode_rows(self.texts.data, self.texts.starts, self.texts.ends, points, offsets)
         return Keys(points, offsets)
 
-    @cached_property
+    @unshared_property
     def affixes(self) -> Keys:
         """Three for each token: its prefix, its suffix, and its ending with the word before ("estoy -da")."""
         tokens, offsets = self._tokens
@@ -58,14 +58,14 @@ class Symbols:
         )
         return Keys(affixes, 3 * offsets)
 
-    @cached_property
+    @unshared_property
     def skeleton(self) -> Keys:
         tokens, offsets = self._tokens
         masked = np.empty(offsets[-1], np.uint32)
         masked_keys(tokens, len(masked), self._lexicons["skeleton"], masked)
         return Keys(masked, offsets)
 
-    @cached_property
+    @unshared_property
     def clusters(self) -> Keys:
         return Keys(look_up_all(self._lexicons["clusters"], self.words.keys), self.words.offsets)
 

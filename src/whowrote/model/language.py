@@ -36,9 +36,8 @@ class Familiarity:
         """For each text: below 0 if it is in another language, and about 1 if its words are the usual ones."""
         marks = sample.mean(look_up_all(self._table, sample.keys)) / _FULL_MARKS
         least, usual = self.levels
-        return (
-            (marks - least) / max(usual - least, 0.05) + self.slack(sample.sizes) - (marks == 0) * bool(len(self.keys))
-        )
+        unknown = (marks == 0) * bool(len(self.keys))
+        return (marks - least) / max(usual - least, 0.05) + self.slack(sample.sizes) - unknown
 
     def slack(self, sampled_words: np.ndarray) -> np.ndarray:
         """What `judge` adds for a text of few words, whose mean mark may be low by chance."""

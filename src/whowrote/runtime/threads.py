@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
+from functools import cached_property
+from typing import Any, TypeVar
 
 from whowrote.errors import UsageError
 
@@ -14,6 +15,18 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _cap: ContextVar[int | None] = ContextVar("jobs", default=None)
+
+
+class unshared_property(cached_property[Result]):
+    """A `cached_property` for an object that one thread uses.
+
+    Python 3.11's takes one lock for all instances, so threads with a batch each would wait for one another.
+    """
+
+    def __get__(self, instance: Any, owner: Any = None) -> Result:  # type: ignore[override]
+        if instance is None:
+            return self  # type: ignore[return-value]
+        return instance.__dict__.setdefault(self.attrname, self.func(instance))
 
 
 @contextmanager
@@ -62,3 +75,16 @@ def thread_stream(work: Callable[[Item], Result], items: Iterable[Item], ahead: 
             yield begun.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def alongside(work: Callable[[], object]) -> Iterator[None]:
+    """Do `work` on another thread during the block, or before it if there may be only one."""
+    if job_count() == 1:
+        work()
+        yield
+        return
+    with ThreadPoolExecutor(1, initializer=_cap.set, initargs=(1,)) as pool:
+        begun = pool.submit(work)
+        yield
+        begun.result()

@@ -14,7 +14,7 @@ from whowrote.runtime.threads import thread_stream
 from whowrote.tasks.answers import AnswerOptions, answer_table
 from whowrote.tasks.pooling import WORDS
 
-_PIECE_BYTES, _ROW_BYTES = 1 << 20, 100
+_PIECE_BYTES, _ROW_BYTES = 1 << 20, 20
 # Enough to keep the threads busy while the next batch is read.
 _PIECES_AHEAD = 16
 
@@ -35,7 +35,7 @@ class Profiler:
     def pieces(self, documents: pl.DataFrame) -> list[pl.DataFrame]:
         """Runs of rows that are each a short job for one thread. There is always at least one."""
         # A row costs something even when its text is short, and more with many classes.
-        row_bytes = _ROW_BYTES + 10 * sum(len(label.classes) for label in self.asked[0].labels)
+        row_bytes = _ROW_BYTES + 4 * sum(len(label.classes) for label in self.asked[0].labels)
         sizes = documents["text"].str.len_bytes().to_numpy().astype(np.int64) + row_bytes
         return [documents[rows] for rows in batch_slices(sizes, _PIECE_BYTES)]
 
@@ -44,7 +44,10 @@ class Profiler:
         return judge_texts(texts, self.asked, self.options.prior, any_language=self.language is not None)
 
     def __call__(self, documents: pl.DataFrame) -> pl.DataFrame:
-        answers = answer_table(self.judge(documents), self.asked, self.options, self.models)
+        return self.table(documents, self.judge(documents))
+
+    def table(self, documents: pl.DataFrame, verdicts: Verdicts) -> pl.DataFrame:
+        answers = answer_table(verdicts, self.asked, self.options, self.models)
         for name, known_better in (("note", PROBLEM), ("words", WORDS)):
             if known_better in documents and documents[known_better].count():
                 answers = answers.with_columns(documents[known_better].fill_null(answers[name]).alias(name))
