@@ -1,7 +1,7 @@
 """One file as one row: its text, and what the file itself says about its author."""
 
+import os
 import sys
-from pathlib import Path
 
 from whowrote.corpus import limits
 from whowrote.corpus.columns import TEXT, Row
@@ -23,25 +23,34 @@ OTHER_FORMATS = {
 
 
 def read_document(path: str, encoding: str | None) -> Row:
-    if path == "-":
-        return {TEXT: strip_gutenberg(decode(read_whole(sys.stdin.buffer, limits.DOCUMENT_BYTES), encoding))}
-    name = path.rpartition("/")[2]
-    kind = format_of(name)
+    name = path.rpartition(os.sep)[2]
+    _check_format(format_of(name))
+    raw = read_whole(sys.stdin.buffer, limits.DOCUMENT_BYTES) if path == "-" else read_file(path)
+    return document_from_bytes(name, raw, encoding)
+
+
+def _check_format(kind: str) -> None:
     if kind in OTHER_FORMATS:
         raise Unreadable(f"{kind} files are not read. {OTHER_FORMATS[kind]}")
+
+
+def document_from_bytes(name: str, raw: bytes, encoding: str | None = None) -> Row:
+    """The content of a file of this name, already unpacked if it is `.gz`. An unknown extension is plain text."""
+    kind = format_of(name)
+    _check_format(kind)
     if kind in PLAIN_FORMATS or kind not in DOCUMENT_FORMATS:
-        return {TEXT: strip_gutenberg(decode(read_file(path), encoding))}
+        return {TEXT: strip_gutenberg(decode(raw, encoding))}
     if kind in MARKUP_FORMATS:
         from whowrote.corpus.markup import read_markup
 
-        return read_markup(read_file(path), Path(path).name, encoding)
+        return read_markup(raw, name, encoding)
     from whowrote.corpus import office, web
 
     if kind == ".docx":
-        text = office.docx_text(Path(path))
+        text = office.docx_text(raw)
     elif kind == ".pdf":
-        text = office.pdf_text(read_file(path))
+        text = office.pdf_text(raw)
     else:
-        source = decode(read_file(path), encoding)
+        source = decode(raw, encoding)
         text = web.markdown_text(source) if kind in MARKDOWN_FORMATS else web.html_text(source)
     return {TEXT: strip_gutenberg(text)}

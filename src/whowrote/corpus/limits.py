@@ -1,6 +1,7 @@
 """Limits well above real use, and files opened so that they hold."""
 
 import gzip
+import io
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -38,19 +39,17 @@ def check_packing(unpacked: int, packed: int) -> None:
         raise Unreadable(f"it unpacks to over {PACKING_RATIO} times its size. If you trust it, unpack it first")
 
 
-def check_archive(path: Path, limit: int) -> None:
+def check_archive(raw: bytes, kind: str, limit: int) -> None:
     """Refuse a docx or xlsx file by its stated sizes, which the unpacking libraries hold it to."""
     import zipfile
 
     try:
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(io.BytesIO(raw)) as archive:
             unpacked = sum(member.file_size for member in archive.infolist())
-    except OSError as error:
-        raise Unreadable(str(error.strerror or error).lower()) from None
     except (zipfile.BadZipFile, NotImplementedError, ValueError):
-        raise Unreadable(f"it is not a {path.suffix} file, or is damaged or locked. Save it again") from None
+        raise Unreadable(f"it is not a {kind} file, or is damaged or locked. Save it again") from None
     check_size(unpacked, limit, "its unpacked size")
-    check_packing(unpacked, path.stat().st_size)
+    check_packing(unpacked, len(raw))
 
 
 def format_of(name: str) -> str:

@@ -1,7 +1,7 @@
 """Word and PDF documents."""
 
+import io
 import threading
-from pathlib import Path
 
 from whowrote.corpus import limits
 from whowrote.corpus.gutenberg import join_broken_words
@@ -12,14 +12,14 @@ _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi",
 _pdfium_in_use = threading.Lock()  # PDFium is not safe in threads
 
 
-def docx_text(path: Path) -> str:
+def docx_text(raw: bytes) -> str:
     """The body with its tables and with tracked changes accepted; no headers, footnotes or comments."""
     import docx
     from lxml import etree
 
-    limits.check_archive(path, limits.DOCUMENT_BYTES)
+    limits.check_archive(raw, ".docx", limits.DOCUMENT_BYTES)
     try:
-        body = docx.Document(str(path)).element.body
+        body = docx.Document(io.BytesIO(raw)).element.body
         etree.strip_elements(body, "{*}pPr", "{*}del", "{*}moveFrom", "{*}Fallback")
     except Exception:  # python-docx passes on whatever its parts raise
         raise Unreadable("it is not a Word document, or is damaged. Save it again") from None

@@ -22,10 +22,8 @@ def _plain(document: str) -> str:
 def read_pan_author(source: str, name: str) -> Row:
     """One author's documents as one text. The truth file's labels are added by the folder."""
     root = parse_xml(source)
-    documents = (
-        _plain(running_text(part, BLOCKS) if len(part) else part.text or "")
-        for part in list(root.iter("document", "conversation"))
-    )
+    parts = list(root.iter("document", "conversation"))
+    documents = (_plain(running_text(part, BLOCKS) if len(part) else part.text or "") for part in parts)
     stem = name.removesuffix(".gz").rpartition(".")[0]
     named = re.fullmatch(r"(.+)_[a-z]{2}_(\d0s|xxx)_((?:fe)?male|xxx)", stem, re.I)
     author = named[1] if named else root.get("id") or stem

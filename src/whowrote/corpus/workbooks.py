@@ -1,5 +1,6 @@
 """Excel workbooks."""
 
+import io
 import re
 import zipfile
 import zlib
@@ -27,9 +28,9 @@ def _area(cells: list[tuple[bytes, bytes]]) -> int:
     return width * max((int(row) for _, row in cells), default=0)
 
 
-def _check_extent(path: Path) -> None:
+def _check_extent(raw: bytes) -> None:
     """The library holds a sheet as one rectangle, so a stray cell in a far corner would take all memory."""
-    with zipfile.ZipFile(path) as archive:
+    with zipfile.ZipFile(io.BytesIO(raw)) as archive:
         for name in archive.namelist():
             if not name.startswith("xl/worksheets/"):
                 continue
@@ -45,11 +46,12 @@ def _check_extent(path: Path) -> None:
 
 
 def read_workbook(path: Path, wanted: Sequence[str], sheet: str | None) -> pl.DataFrame:
-    limits.check_archive(path, limits.UNPACKED_BYTES)
+    raw = limits.read_file(path, limits.UNPACKED_BYTES)
+    limits.check_archive(raw, ".xlsx", limits.UNPACKED_BYTES)
     tables = {}
     try:
-        _check_extent(path)
-        book = fastexcel.read_excel(path)
+        _check_extent(raw)
+        book = fastexcel.read_excel(raw)
         if sheet and sheet not in book.sheet_names:
             raise Unreadable(f"it has no sheet {sheet!r}. {suggest(sheet, book.sheet_names).rstrip('.')}")
         for name in [sheet] if sheet else book.sheet_names:
