@@ -1,6 +1,7 @@
 """`whowrote.profile`."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -18,12 +19,13 @@ from whowrote.runtime.threads import alongside, limit_jobs
 from whowrote.tasks.answers import AnswerOptions
 from whowrote.tasks.pooling import KEY, pool_batches
 from whowrote.tasks.profile import Profiler, Spread, on_threads
+from whowrote.tasks.profile_on_cluster import on_cluster
 
 
 def profile(
     texts: Any, model: Model | PathLike | None = None, *, by: str | None = None, keep: str | Sequence[str] = (),
     language: str | None = None, summary: bool = False, group: str | None = None, jobs: int | None = None,
-    **options: Any,
+    cluster: str | None = None, **options: Any,
 ) -> pl.DataFrame:  # fmt: skip
     """A row of answers for each text, in order. A `str` is a text; a `Path` is a file, a table or a folder.
 
@@ -33,14 +35,21 @@ def profile(
     """
     with limit_jobs(jobs):
         sources, models = text_sources(texts), models_to_ask(model, language)
-        options |= {"by": by, "keep": keep, "language": language, "summary": summary, "group": group}
+        options |= {
+            "by": by,
+            "keep": keep,
+            "language": language,
+            "summary": summary,
+            "group": group,
+            "cluster": cluster,
+        }
         return stack(list(profile_batches(sources, models, [], **options)))
 
 
 def profile_batches(
     sources: Sequence[Any], models: Sequence[Model], problems: list[str], *, by: str | None = None,
     keep: str | Sequence[str] = (), language: str | None = None, summary: bool = False, group: str | None = None,
-    spread: Spread = on_threads, **options: Any,
+    cluster: str | None = None, **options: Any,
 ) -> Iterator[pl.DataFrame]:  # fmt: skip
     """The answers a batch at a time. The cause of each unreadable file is added to `problems`."""
     reading, answering = take_options(ReadOptions, options), take_options(AnswerOptions, options)
@@ -49,6 +58,7 @@ def profile_batches(
         raise UsageError("--summary gives a row for each group, so --keep and --scores do not go with it. Try --group.")
     if group is not None and not summary:
         raise UsageError("--group divides a summary, so it needs --summary. To pool rows, use --by.")
+    spread: Spread = on_threads if cluster is None else partial(on_cluster, cluster)
     batches = read_batches(sources, reading)
     # The one model that will surely be asked is unpacked while the first batch is read.
     with alongside(lambda: len(models) == 1 and models[0].fit):

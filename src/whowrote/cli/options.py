@@ -21,6 +21,9 @@ labels_option = click.option(
     help="The column to learn. Repeat it for several.",
 )
 method_option = click.option("--method", type=click.Choice(METHODS), default=DEFAULT_METHOD, show_default=True)
+cluster_option = click.option(
+    "--cluster", metavar="ADDRESS", help="Work on a Dask cluster: its scheduler's address, or local for this machine."
+)
 model_option = click.option("--model", metavar="MODEL", help="A trained model, in place of the bundled ones.")
 language_option = click.option("--language", metavar="CODE", help="Take every text to be in this language (en, es).")
 

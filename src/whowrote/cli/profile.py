@@ -23,6 +23,7 @@ from whowrote.tasks.answers import AnswerOptions
 @options.format_option("pan")
 @options.output_option("Write to .csv, .tsv, .jsonl, .parquet or .xlsx; with --format pan, to a folder.")
 @options.field_options(AnswerOptions, ReadOptions)
+@options.cluster_option
 @options.jobs_option
 def command(
     inputs: tuple[str, ...],

@@ -16,6 +16,7 @@ from whowrote.report.card import accuracy_text
 @options.method_option
 @options.method_settings()
 @options.field_options(TrainOptions, ReadOptions)
+@options.cluster_option
 @options.jobs_option
 def command(corpus: tuple[str, ...], **keywords: Any) -> None:
     """Learn labels from CORPUS (tables or folders of texts), and save a calibrated model.

@@ -127,10 +127,11 @@ def read_labels(
 
 
 def make_examples(
-    documents: pl.DataFrame, labels: list[Label], values: Sequence[pl.Series], *, placeholders: bool
-) -> Examples:
+    documents: pl.DataFrame, labels: list[Label], values: Sequence[pl.Series], *, placeholders: bool,
+    cleaned: Texts | None = None,
+) -> Examples:  # fmt: skip
     """The documents that have a text and at least one label. A warning counts those left out."""
-    texts = clean(documents["text"], placeholders=placeholders)
+    texts = clean(documents["text"], placeholders=placeholders) if cleaned is None else cleaned
     classes = np.stack([label.encode(column) for label, column in zip(labels, values, strict=True)])
     if labels[0].name == AUTHOR:
         works = (

@@ -1,7 +1,7 @@
 """The one fold loop. Its out-of-fold scores feed the stacker, the calibration and the card of every method."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +10,7 @@ import polars as pl
 from whowrote import __version__
 from whowrote.errors import CorpusError, WhowroteWarning
 from whowrote.features.masking import frequent_keys, mask
+from whowrote.features.texts import Texts
 from whowrote.methods.base import Fit, Method
 from whowrote.model.calibrator import fit_calibrator
 from whowrote.model.card import NOT_FOR, describe_data, measure
@@ -27,16 +28,24 @@ _SAMPLED_PASSAGE_BYTES = 4000
 _UNLIKE, _LIKE = 0.01, 0.08
 
 
-def train_model(documents: pl.DataFrame, labels: Sequence[str], method: Method, options: TrainOptions) -> Model:
-    """A model of the labels, from a table that `corpus.reader` gave."""
+FoldLoop = Callable[[Examples, Method, int | None, int], tuple[Fit, HeldOut]]
+
+
+def train_model(
+    documents: pl.DataFrame, labels: Sequence[str], method: Method, options: TrainOptions,
+    cleaned: Texts | None = None, loop: FoldLoop | None = None,
+) -> Model:  # fmt: skip
+    """A model of the labels, from a table that `corpus.reader` gave. A cluster brings the texts and its own loop."""
     found, values = read_labels(documents, labels, options)
-    examples = make_examples(documents, found, values, placeholders=not method.published)
-    model = fit_model(examples, method, options, name_language(examples.texts))
+    examples = make_examples(documents, found, values, placeholders=not method.published, cleaned=cleaned)
+    model = fit_model(examples, method, options, name_language(examples.texts), loop)
     blanks = {label.name: column.null_count() for label, column in zip(model.labels, values, strict=False)}
     return replace(model, card=model.card | {"data": describe_data(documents, examples), "blank_labels": blanks})
 
 
-def fit_model(examples: Examples, method: Method, options: TrainOptions, language: str) -> Model:
+def fit_model(
+    examples: Examples, method: Method, options: TrainOptions, language: str, loop: FoldLoop | None = None
+) -> Model:
     examples = examples.with_blocks()
     labels = count_class_units(examples)
     passage_size = method.passage_size(int(examples.texts.sizes.sum()))
@@ -45,7 +54,7 @@ def fit_model(examples: Examples, method: Method, options: TrainOptions, languag
     if kept_words is not None:
         examples = replace(examples, texts=mask(examples.texts, kept_words))
     scored_size = None if method.published else passage_size
-    fit, held_out = fit_with_folds(examples, method, scored_size, options.seed)
+    fit, held_out = (loop or fit_with_folds)(examples, method, scored_size, options.seed)
     return assemble_model(method, fit, labels, held_out, familiarity, language, scored_size, kept_words)
 
 

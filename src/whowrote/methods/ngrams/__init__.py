@@ -71,9 +71,11 @@ class Ngrams(Method):
             return _LEAST_PASSAGE_BYTES
         return min(max(corpus_bytes // _ENOUGH_PASSAGES, _LEAST_PASSAGE_BYTES), self.passage_bytes)
 
+    def vocabulary_size(self, corpus_bytes: int) -> int:
+        return min(max(corpus_bytes // _BYTES_FOR_A_FEATURE, _FEATURES_OF_A_SMALL_CORPUS), self.max_features)
+
     def count(self, texts: Texts, units: np.ndarray) -> Counts:
-        supported = max(int(texts.sizes.sum()) // _BYTES_FOR_A_FEATURE, _FEATURES_OF_A_SMALL_CORPUS)
-        return count_views(texts, units, self.view_names, min(supported, self.max_features))
+        return count_views(texts, units, self.view_names, self.vocabulary_size(int(texts.sizes.sum())))
 
     def fit(self, counts: Counts, targets: Targets) -> NgramsFit:
         return next(self.fit_folds(counts, targets, [targets.used]))

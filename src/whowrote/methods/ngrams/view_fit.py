@@ -128,10 +128,16 @@ class ViewFit:
         return fit
 
 
-def fit_view(matrix: Sparse, empty: ViewFit, folds: Sequence[Targets]) -> list[ViewFit]:
-    """A fit for each fold, over the vocabulary of `empty`. All the folds' SVMs share the passes over the rows."""
+def fit_view(
+    matrix: Sparse, empty: ViewFit, folds: Sequence[Targets], whole: list[list[Presence]] | None = None,
+    start: np.ndarray | None = None,
+) -> list[ViewFit]:  # fmt: skip
+    """A fit for each fold, over the vocabulary of `empty`. All the folds' SVMs share the passes over the rows.
+
+    A shard is given the `whole` corpus's counts, and may `start` from weights for all the SVMs, with the biases last.
+    """
     features, labels = len(empty.keys), len(folds[0].class_counts)
-    presences = [count_presence(matrix, features, fold) for fold in folds]
+    presences = whole or [count_presence(matrix, features, fold) for fold in folds]
     flat = [presence for of_fold in presences for presence in of_fold]
     own = list_problems(folds[0].class_counts)
     problems = np.concatenate([own + np.array([at * labels, 0, 0]) for at in range(len(folds))])
@@ -141,6 +147,9 @@ def fit_view(matrix: Sparse, empty: ViewFit, folds: Sequence[Targets]) -> list[V
         block, costs = make_block(features, flat, chosen), lanes(len(matrix.offsets) - 1)
         for lane, (position, weighting, target) in enumerate(chosen):
             costs[:, lane] = signed_costs(folds[position // labels], position % labels, weighting, target)
+        if start is not None:
+            block.weights[:, : len(chosen)] = start[:-1, first : first + LANES]
+            block.biases[: len(chosen)] = start[-1, first : first + LANES]
         solve(matrix, block.scales, costs, block.weights, block.biases, EPOCHS, folds[0].seed)
         return block
 

@@ -1,0 +1,104 @@
+"""Work on a Dask cluster. Each task carries its own input, so a lost one is simply run again."""
+
+import pickle
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from whowrote.errors import UsageError, WhowroteError
+from whowrote.runtime.threads import job_count, limit_jobs
+
+LOCAL = "local"
+WAIT_SECONDS = 20
+_LOOPBACK = "127.0.0.1"
+_SETTINGS = {
+    # Tasks are large on purpose, and only a few are under way at once.
+    "distributed.admin.large-graph-warning-threshold": "1TB",
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
+}
+
+
+@dataclass(frozen=True)
+class Cluster:
+    client: Any
+
+    def map(self, work: Callable[[Any, Any], Any], shared: Any, items: Iterable[Any]) -> Iterator[Any]:
+        """`work(shared, item)` for each item, in order. Only a few more items than threads are held at a time."""
+        from distributed import KilledWorker
+        from distributed.client import FutureCancelledError
+        from distributed.comm import CommClosedError
+
+        # A task, not a scatter: the scheduler can make it again if the worker that holds it dies.
+        told = self.client.submit(pickle.loads, pickle.dumps(shared), pure=False)
+        under_way: deque[Any] = deque()
+        try:
+            for item in items:
+                under_way.append(self.client.submit(_run, work, told, pickle.dumps(item), pure=False))
+                while len(under_way) > 1.5 * max(sum(self.client.nthreads().values()), 1):
+                    yield under_way.popleft().result()
+            while under_way:
+                yield under_way.popleft().result()
+        except KilledWorker as error:
+            raise WhowroteError("Several workers died on the same task. Give each thread 2 GB of memory.") from error
+        except (FutureCancelledError, CommClosedError) as error:
+            raise WhowroteError("The cluster's scheduler went away. Start it, and run this again.") from error
+
+
+def _run(work: Callable[[Any, Any], Any], shared: Any, item: bytes) -> Any:
+    with limit_jobs(1):
+        return work(shared, pickle.loads(item))
+
+
+@contextmanager
+def connect(address: str) -> Iterator[Cluster]:
+    """The cluster whose scheduler is at the address, or for "local" one that lasts as long as the block."""
+    if not isinstance(address, str) or not address:
+        raise UsageError(f"cluster is a scheduler's address, such as tcp://127.0.0.1:8786, or {LOCAL!r}.")
+    try:
+        import dask
+        from distributed import Client
+    except ImportError as error:
+        raise WhowroteError("--cluster needs Dask. Install it with: pip install 'whowrote[cluster]'") from error
+    with ExitStack() as stack:
+        stack.enter_context(dask.config.set(_SETTINGS))
+        scheduler = stack.enter_context(_local_cluster()) if address == LOCAL else address
+        try:
+            client = stack.enter_context(Client(scheduler, timeout=WAIT_SECONDS, set_as_default=False))
+        except ValueError as error:
+            raise UsageError(f"{address!r} is not an address such as tcp://127.0.0.1:8786, nor {LOCAL!r}.") from error
+        except OSError as error:
+            raise WhowroteError(
+                f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, or pass --cluster local."
+            ) from error
+        _check_workers(client, address)
+        yield Cluster(client)
+
+
+def _local_cluster() -> Any:
+    """Threads of this process, which the kernels keep busy. Unlike worker processes, they take no tasks from a port."""
+    from distributed import LocalCluster
+    from distributed.comm.inproc import global_manager
+
+    # Otherwise Dask looks for this machine's outward address, which it needs only for a name.
+    global_manager._ip = _LOOPBACK
+    return LocalCluster(
+        processes=False, n_workers=1, threads_per_worker=job_count(), memory_limit=0, silence_logs="error",
+        dashboard_address=f"{_LOOPBACK}:0", worker_dashboard_address=f"{_LOOPBACK}:0",
+        scheduler_kwargs={"dashboard": False},
+    )  # fmt: skip
+
+
+def _check_workers(client: Any, address: str) -> None:
+    from importlib.metadata import version
+
+    try:
+        client.wait_for_workers(1, timeout=WAIT_SECONDS)
+    except TimeoutError as error:
+        raise WhowroteError(f"The cluster has no workers. Start some with `dask worker {address}`.") from error
+    own = version("whowrote")
+    for worker, found in client.run(version, "whowrote", on_error="return").items():
+        if found != own:
+            raise WhowroteError(f"The worker {worker} needs whowrote {own}. Install it there, and start it again.")
