@@ -1,6 +1,8 @@
 """`whowrote.evaluate`."""
 
+import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -12,7 +14,8 @@ from whowrote.corpus.reader import read_corpus
 from whowrote.methods import DEFAULT_METHOD, make_methods
 from whowrote.model.examples import TrainOptions
 from whowrote.report.evaluation import evaluation_text
-from whowrote.report.tables import check_table_path, write_table
+from whowrote.report.pages import check_page_or_table_path, is_page
+from whowrote.report.tables import write_table
 from whowrote.runtime.files import check_output
 from whowrote.runtime.threads import limit_jobs
 from whowrote.tasks.answers import AnswerOptions
@@ -39,8 +42,7 @@ def evaluate(
     reading, training = take_options(ReadOptions, options), take_options(TrainOptions, options)
     splitting, answering = take_options(SplitOptions, options), take_options(AnswerOptions, options)
     methods = make_methods(as_list(method) or [DEFAULT_METHOD], options)
-    if output is not None:
-        check_table_path(output)
+    check_page_or_table_path(output)
     inputs = [*corpus_sources(corpus), *([] if test is None else corpus_sources(test))]
     check_output(output, inputs)
     plot = None if curve is None else Curve.plan(methods, curve, output, inputs)
@@ -51,6 +53,11 @@ def evaluate(
         evaluation = evaluate_methods(documents, test_rows, as_list(labels), methods, splitting, training, answering)
         if plot is not None:
             plot.write(documents, test_rows, as_list(labels), splitting, training, answering.prior)
-    if output is not None:
+    if output is not None and is_page(output):
+        from whowrote.report.evaluation_page import write_evaluation_page
+
+        names = [Path(source).resolve().name for source in inputs if isinstance(source, str | os.PathLike)]
+        write_evaluation_page(evaluation, names, output)
+    elif output is not None:
         write_table(evaluation.summary, output, None)
     return EvaluationReport(**vars(evaluation))

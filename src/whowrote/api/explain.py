@@ -21,7 +21,6 @@ from whowrote.runtime.threads import limit_jobs
 from whowrote.tasks.answers import AnswerOptions
 from whowrote.tasks.explain import Explanation
 from whowrote.tasks.explained import Explained, Focus, explain_document
-from whowrote.tasks.pooling import pool_batches
 
 MOST_TEXTS, MOST_MEGABYTES = 50, 20
 _SIDES = dict.fromkeys(("id", "label", "favoured", "rival"), pl.String)
@@ -85,13 +84,13 @@ class Explanations:
 
 def explain(
     texts: Any, model: Model | PathLike | None = None, *, labels: str | Sequence[str] = (), for_: str | None = None,
-    against: str | None = None, ids: str | Sequence[str] = (), by: str | None = None, language: str | None = None,
+    against: str | None = None, ids: str | Sequence[str] = (), language: str | None = None,
     full: bool = False, output: PathLike | None = None, jobs: int | None = None, **options: Any,
 ) -> Explanations:  # fmt: skip
     """The answers of `profile` for a text or a few, with what each word adds. A `str` is a text; a `Path` is a file.
 
     Each label's best class is set against the next best, unless `for_` or `against` names one. `ids` picks rows of
-    a table, after `by` has pooled them. `full` shades all of a long text. `output` is a page (.html) or a table.
+    a table. `full` shades all of a long text. `output` is a page (.html) or a table.
     """
     sources = text_sources(texts)
     reading, answering = take_options(ReadOptions, options), take_options(AnswerOptions, options)
@@ -101,8 +100,7 @@ def explain(
     focus = Focus(as_list(labels), for_, against)
     with limit_jobs(jobs):
         models = models_to_ask(model, language)
-        batches = read_batches(sources, reading)
-        chosen = _choose(batches if by is None else pool_batches(batches, by, []), [*map(str, as_list(ids))])
+        chosen = _choose(read_batches(sources, reading), [*map(str, as_list(ids))])
         documents = without_unreadable(chosen, reading).select(ID, TEXT).rows()
         result = Explanations(
             [explain_document(name, text, models, answering, focus, language) for name, text in documents], full

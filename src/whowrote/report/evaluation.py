@@ -8,8 +8,8 @@ from whowrote.report.safe import printable
 from whowrote.report.text import cell, columns
 from whowrote.tasks.measures import JOINT, Evaluation
 
-_MOST_CLASSES_IN_MATRIX, _CONFUSIONS_LISTED = 20, 15
-_CLASS_HEADER = ("class", "texts", "TP rate", "FP rate", "precision", "recall", "F-measure", "ROC area")
+MOST_CLASSES_IN_MATRIX, _CONFUSIONS_LISTED = 20, 15
+CLASS_HEADER = ("class", "texts", "TP rate", "FP rate", "precision", "recall", "F-measure", "ROC area")
 
 
 def evaluation_text(evaluation: Evaluation) -> str:
@@ -74,16 +74,20 @@ def _label_text(evaluation: Evaluation, line: dict[str, Any]) -> str:
     per_class = evaluation.per_class.filter(own).drop("method", "label")
     tables = (
         columns((), figures),
-        columns(_CLASS_HEADER, per_class.rows()),
+        columns(CLASS_HEADER, per_class.rows()),
         _confusion_text(evaluation.confusion.filter(own), per_class["class"].to_list()),
     )
     return f"{title}\n" + "\n\n".join(tables)
 
 
+def commonest_errors(confusion: pl.DataFrame) -> list[tuple[Any, ...]]:
+    errors = confusion.filter(pl.col("truth") != pl.col("best")).sort("texts", descending=True, maintain_order=True)
+    return errors.select("truth", "best", "texts").head(_CONFUSIONS_LISTED).rows()
+
+
 def _confusion_text(confusion: pl.DataFrame, classes: list[str]) -> str:
-    if len(classes) > _MOST_CLASSES_IN_MATRIX:
-        errors = confusion.filter(pl.col("truth") != pl.col("best")).sort("texts", descending=True, maintain_order=True)
-        rows = errors.select("truth", "best", "texts").head(_CONFUSIONS_LISTED).rows()
+    if len(classes) > MOST_CLASSES_IN_MATRIX:
+        rows = commonest_errors(confusion)
         return "  Confusion matrix: the commonest errors\n" + columns(("true class", "taken for", "texts"), rows)
     counts = {(truth, best): texts for truth, best, texts in confusion.select("truth", "best", "texts").rows()}
     letters = [chr(ord("a") + at) for at in range(len(classes))]

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from whowrote.report.shading import Piece, deepest, shade, signed
+from whowrote.report.shading import Piece, course, deepest, shade, signed
 
 if TYPE_CHECKING:
     from whowrote.tasks.explain import Clue, Explanation
 
 # A longer text is shown by its most telling stretches.
 MOST_TOKENS = 5000
-_STRETCH_TOKENS, _COURSE_STEPS = 160, 120
+_STRETCH_TOKENS = 160
 _PATHS_SHOWN = 3
 _FEATURES = {
     "ngrams": ("Strongest n-grams", "Words, pairs, [characters, with _ for a space], beginnings- and -endings."),
@@ -44,7 +44,7 @@ def evidence_view(
         return shade(text.strings(places), values[places], text.gaps(places), scale)
 
     if full or len(text) <= most_tokens:
-        excerpts, course = [("", pieces(slice(None)))], []
+        excerpts, heights = [("", pieces(slice(None)))], []
     else:
         edges, excerpts = text.stretch_edges(_STRETCH_TOKENS), []
         totals, words_before = np.add.reduceat(values, edges[:-1]), np.append(0, np.cumsum(text.is_word))[edges]
@@ -53,8 +53,7 @@ def evidence_view(
                 if side * totals[at] > 0:
                     where = f"from word {words_before[at] + 1:,}, {edges[at] / len(text):.0%} of the way in"
                     excerpts.append((f"For {name} ({signed(totals[at])}), {where}", pieces(slice(*edges[at : at + 2]))))
-        steps = np.array([part.sum() for part in np.array_split(values, _COURSE_STEPS)])
-        course = (steps / (np.abs(steps).max() or 1)).tolist()
+        heights = course(values)
     lists = [
         (*heading, strongest(1), strongest(-1))
         for heading, strongest in (
@@ -67,7 +66,7 @@ def evidence_view(
         (f"{count:,} of {explanation.passages:,} passages" if explanation.passages > 1 else "", tests)
         for tests, count in explanation.paths[:_PATHS_SHOWN]
     ]
-    return EvidenceView(favoured, rival, excerpts, course, lists, paths, _total(explanation, favoured, rival))
+    return EvidenceView(favoured, rival, excerpts, heights, lists, paths, _total(explanation, favoured, rival))
 
 
 def _total(explanation: "Explanation", favoured: str, rival: str) -> str:

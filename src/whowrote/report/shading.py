@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 DEPTHS = 4
+_COURSE_STEPS = 120
 # The few strongest pieces share the deepest shade, so that one outlier does not leave the rest blank.
 _DEEPEST_QUANTILE = 0.97
 
@@ -32,6 +33,12 @@ def shade(
     depths = np.rint(np.clip(numbers / (scale or deepest(numbers)), -1, 1) * DEPTHS).astype(int)
     before = ["", *(gaps or [" "] * len(strings))[1:]]
     return list(map(Piece, before, strings, numbers.tolist(), depths.tolist()))
+
+
+def course(values: np.ndarray) -> list[float]:
+    """The values added up in equal steps from the start to the end, scaled to lie from -1 to 1."""
+    steps = np.array([part.sum() for part in np.array_split(values, _COURSE_STEPS)])
+    return (steps / (np.abs(steps).max() or 1)).tolist()
 
 
 def signed(value: float) -> str:

@@ -103,7 +103,10 @@ def explain_judgement(
         stacks = model.stack(at, words, judged)
         stack = type(stacks)(*(part[0] for part in stacks))
         unit, direction = "log odds", stack.direction(contrast)
-        constant = float((stack.biases + label.log_prior(prior)) @ contrast)
+        # A number is set against the training mean, which is where its prior alone would leave it.
+        constant = float((stack.biases + (0 if label.numeric else label.log_prior(prior))) @ contrast)
+    if label.numeric and (scores * direction).sum() + constant < 0:
+        favoured, rival, direction, constant = rival, favoured, -direction, -constant
 
     seen = model.masked(text.cleaned)
     passages = seen if model.passage_size is None else cut_passages(seen, model.passage_size)[0]
@@ -130,9 +133,7 @@ def _contrast(
             raise UsageError(f"{label.name} is a number, so it has no classes to set against each other.")
         middles = np.median(label.quantiles, axis=1)
         lean = middles - np.average(middles, weights=label.units)
-        contrast = lean * label.units / (np.maximum(lean, 0) @ label.units)
-        higher, lower = f"higher {label.name}", f"lower {label.name}"
-        return (higher, lower, contrast) if standing @ lean >= 0 else (lower, higher, -contrast)
+        return f"higher {label.name}", f"lower {label.name}", lean * label.units / (np.maximum(lean, 0) @ label.units)
     first, second = (None if name is None else class_index(label, name) for name in (favoured, rival))
     if first is not None and first == second:
         raise UsageError(f"{favoured!r} cannot be set against itself. Name two classes.")
