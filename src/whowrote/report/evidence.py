@@ -47,11 +47,11 @@ def evidence_view(
         excerpts, heights = [("", pieces(slice(None)))], []
     else:
         edges, excerpts = text.stretch_edges(_STRETCH_TOKENS), []
-        totals, words_before = np.add.reduceat(values, edges[:-1]), np.append(0, np.cumsum(text.is_word))[edges]
+        totals = np.add.reduceat(values, edges[:-1])
         for name, side, count in zip((favoured, rival), (1, -1), stretches, strict=True):
             for at in np.argsort(-side * totals, kind="stable")[:count]:
                 if side * totals[at] > 0:
-                    where = f"from word {words_before[at] + 1:,}, {edges[at] / len(text):.0%} of the way in"
+                    where = f"{100 * edges[at] // len(text)}% of the way in"
                     excerpts.append((f"For {name} ({signed(totals[at])}), {where}", pieces(slice(*edges[at : at + 2]))))
         heights = course(values)
     lists = [

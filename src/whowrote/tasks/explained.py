@@ -30,9 +30,9 @@ class Focus:
         for name in (name for name in (self.favoured, self.rival) if name is not None):
             classes = {at: _classes(model.labels[at]) for at in asked}
             if not (having := [at for at in asked if class_key(name) in map(class_key, classes[at])]):
-                names = " or ".join(model.labels[at].name for at in asked)
+                names = ", ".join(model.labels[at].name for at in asked)
                 advice = suggest(name, [one for at in asked for one in classes[at]])
-                raise UsageError(f"There is no class {name!r} of {names}. {advice}")
+                raise UsageError(f"There is no class {name!r} in {names}. {advice}")
             asked = having
         return asked
 

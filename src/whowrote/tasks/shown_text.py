@@ -6,10 +6,11 @@ import numpy as np
 
 from whowrote.features.cleaning import clean
 from whowrote.features.texts import Texts, readable
-from whowrote.features.tokens import END, KEY, SHAPE, SMALL, START, tokens_of
+from whowrote.features.tokens import END, KEY, START, tokens_of
 
-# Among paragraphs set off by blank lines, a line of this length was ended by an editor, not by its author.
-_WRAPPED_LINE = range(56, 126)
+# A line of this length was ended by an editor, not by its author, if blank lines mark the paragraphs,
+# or if half of all lines are as long as a typewriter's.
+_WRAPPED_LINE, _TYPED_LINE = range(56, 126), range(56, 81)
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class ShownText:
         sizes = clean(string.splitlines(), placeholders=placeholders).sizes
         filled = np.flatnonzero(sizes)
         sizes, kinds = sizes[filled], np.minimum(np.diff(filled), 2)
-        if (kinds == 2).any():
+        if (kinds == 2).any() or 2 * np.isin(sizes, _TYPED_LINE).sum() > len(sizes):
             kinds[(kinds == 1) & np.isin(sizes[:-1], _WRAPPED_LINE)] = 0
         breaks = np.zeros(tokens.shape[1] + 1, np.int8)
         breaks[np.searchsorted(tokens[START], np.cumsum(sizes + 1)[:-1])] = kinds
@@ -41,8 +42,9 @@ class ShownText:
         return self.tokens[KEY]
 
     @property
-    def is_word(self) -> np.ndarray:
-        return self.tokens[SHAPE] >= SMALL
+    def spaced(self) -> np.ndarray:
+        """Whether white space stands before each token."""
+        return self.tokens[START] > np.append(0, self.tokens[END, :-1])
 
     def strings(self, places: slice | np.ndarray = slice(None)) -> list[str]:
         raw = self.cleaned.raw(0)
@@ -50,14 +52,13 @@ class ShownText:
 
     def gaps(self, places: slice = slice(None)) -> list[str]:
         """What stands before each token: nothing, a space, or line breaks."""
-        spaced = self.tokens[START] > np.append(0, self.tokens[END, :-1])
-        kinds = np.where(self.breaks > 0, self.breaks + 1, spaced)[places]
+        kinds = np.where(self.breaks > 0, self.breaks + 1, self.spaced)[places]
         return [("", " ", "\n", "\n\n")[kind] for kind in kinds.tolist()]
 
     def stretch_edges(self, size: int) -> np.ndarray:
         """Where to cut the tokens into runs of about `size`: at the start of a sentence, if one is near."""
         stops = np.isin(self.cleaned.data[self.cleaned.starts[0] + self.tokens[START]], list(b".!?"))
-        after_stop = np.append(False, stops[:-1]) & (self.tokens[START] > np.append(0, self.tokens[END, :-1]))
+        after_stop = np.append(False, stops[:-1]) & self.spaced
         openings = np.append(np.flatnonzero(after_stop | (self.breaks > 0)), len(self))
         even = np.arange(size, len(self) - size // 2, size)
         following = openings[np.searchsorted(openings, even)]

@@ -1,0 +1,35 @@
+import gc
+from typing import Any
+
+import click
+
+from whowrote.cli import options
+from whowrote.server.serve import serve
+from whowrote.server.settings import DEFAULT_HOST, DEFAULT_MEGABYTES, DEFAULT_PORT, TOKEN_VARIABLE
+from whowrote.tasks.answers import AnswerOptions
+
+
+@click.command("serve")
+@options.model_option
+@click.option("--host", default=DEFAULT_HOST, show_default=True, help="The address to listen on; 0.0.0.0 for all.")
+@click.option("--port", default=DEFAULT_PORT, show_default=True, help="0 picks a free one.")
+@click.option("--learn", is_flag=True, help="Accept corrections, and keep what they teach across restarts.")
+@options.output_option("With --learn: where to keep the corrected model. [default: NAME.learned.whowrote]")
+@click.option("--token", help=f"With --learn: what a correction must carry. Better, set {TOKEN_VARIABLE}.")
+@click.option("--allow-host", "allow_hosts", metavar="NAME", multiple=True, help="Answer to this host name too.")
+@click.option("--max-megabytes", default=DEFAULT_MEGABYTES, show_default=True, help="The largest request.")
+@options.language_option
+@options.field_options(AnswerOptions)
+@options.jobs_option
+def command(**keywords: Any) -> None:
+    """Answer over HTTP: a page to paste a text or drop a file in, and a JSON API, described at /docs.
+
+    Texts are neither stored nor logged, and nothing is loaded from the internet.
+
+    \b
+    whowrote serve
+    whowrote serve --model genre.whowrote --learn
+    """
+    # The other commands end before their garbage matters.
+    gc.set_threshold(10_000)
+    serve(**options.given(keywords))
