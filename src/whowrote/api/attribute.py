@@ -1,39 +1,149 @@
 """`whowrote.attribute`."""
 
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from whowrote.api.inputs import PathLike, corpus_sources, take_options, text_sources
+from whowrote.api.inputs import PathLike, as_list, corpus_sources, load, take_options, text_sources
+from whowrote.api.profile import _keyed, _only_columns, _with_values
+from whowrote.corpus.columns import TEXT, stack
+from whowrote.corpus.labels import find_column
 from whowrote.corpus.options import ReadOptions
+from whowrote.corpus.problems import attribution_problems, holds_attribution_problems
 from whowrote.corpus.reader import read_batches, read_corpus
+from whowrote.errors import UsageError
 from whowrote.methods import DEFAULT_METHOD, make_method
 from whowrote.model.examples import TrainOptions
-from whowrote.model.labels import AUTHOR
-from whowrote.model.training import train_model
-from whowrote.report.tables import write_table
+from whowrote.model.model import Model
+from whowrote.model.storage import is_model_file
+from whowrote.report.attribution import MOST_EXPLAINED, check_attribution_path, is_table, write_attribution
 from whowrote.runtime.files import check_output
 from whowrote.runtime.threads import limit_jobs
 from whowrote.tasks.answers import AnswerOptions
-from whowrote.tasks.attribute import attribute_documents
+from whowrote.tasks.attribute import PRIOR_NONE, Attributor, Case, CaseOptions
+from whowrote.tasks.attribution_measures import problem_measures
+from whowrote.tasks.candidates import Candidates, learn_candidates, ready_candidates
+from whowrote.tasks.pooling import pool_batches
+from whowrote.tasks.profile import on_threads
+from whowrote.tasks.rolling import FIRST_WORD, LAST_WORD, windows
 
 
 def attribute(
-    known: Any, questioned: Any, *, method: str = DEFAULT_METHOD, output: PathLike | None = None,
-    jobs: int | None = None, **options: Any,
+    known: Any, questioned: Any = None, *, method: str | None = None, reference: Any = None,
+    by: str | None = None, keep: str | Sequence[str] = (), language: str | None = None,
+    output: PathLike | None = None, jobs: int | None = None, **options: Any,
 ) -> pl.DataFrame:  # fmt: skip
-    """A row for each questioned text: which of the known authors wrote it."""
-    sources, asked = corpus_sources(known), text_sources(questioned)
+    """A row for each questioned text: which candidate wrote it, and the probability that none did.
+
+    `known` is a corpus with authors, or a model of them. In `questioned`, a `str` is a text and a `Path` is a file.
+    Without `questioned`, `known` is a folder of PAN problems. `reference` is a corpus by people who are not
+    candidates. `output` is a table, an HTML report or, with `rolling=True`, a figure. `options` are those of the
+    command, with underscores: `closed`, `rolling`, `mask_topic`, `words`...
+    """
+    asked = [] if questioned is None else text_sources(questioned)
+    options |= {"method": method, "reference": reference, "by": by, "keep": keep, "language": language}
+    return attribute_sources(known, asked, output=output, jobs=jobs, **options).table
+
+
+@dataclass
+class Attribution:
+    cases: list[Case] = field(default_factory=list)
+    unreadable: list[str] = field(default_factory=list)  # the cause for each questioned file that could not be read
+    measures: dict[str, dict[str, float]] = field(default_factory=dict)  # of each PAN problem that has its truth
+
+    @property
+    def table(self) -> pl.DataFrame:
+        return stack([case.table for case in self.cases]).select(pl.exclude("note"), "note")
+
+
+def attribute_sources(
+    known: Any, questioned: Sequence[Any], *, method: str | None = None, reference: Any = None,
+    by: str | None = None, keep: str | Sequence[str] = (), language: str | None = None,
+    output: PathLike | None = None, jobs: int | None = None, to_show: bool = False, **options: Any,
+) -> Attribution:  # fmt: skip
+    """`attribute` for sources as the reader takes them. With `to_show`, the cases hold what a report needs."""
     reading, answering = take_options(ReadOptions, options), take_options(AnswerOptions, options)
+    asking = take_options(CaseOptions, options)
+    sources = [known] if isinstance(known, Model) else corpus_sources(known)
+    references = [] if reference is None else corpus_sources(reference)
+    saved = len(sources) == 1 and (isinstance(sources[0], Model) or is_model_file(sources[0]))
+    in_problems = len(sources) == 1 and holds_attribution_problems(sources[0])
+    if bool(questioned) == in_problems:
+        raise UsageError(
+            "A folder of PAN problems holds its own questioned texts. Give it alone." if in_problems else
+            "Give KNOWN and QUESTIONED, or one folder of PAN problems (each a subfolder with problem-info.json)."
+        )  # fmt: skip
+    if saved and (fixed := ["method"] * (method is not None) + list(options)):
+        raise UsageError(f"A saved model has its own method and settings. Leave out {fixed[0]!r}, or give a corpus.")
     training = take_options(TrainOptions, options)
-    chosen = make_method(method, options)
-    check_output(output, [*sources, *asked])
-    with limit_jobs(jobs):
-        model = train_model(read_corpus(sources, reading), [AUTHOR], chosen, training)
-        table = pl.concat(
-            attribute_documents(batch, model, answering, language=None, keep=())
-            for batch in read_batches(asked, reading)
+    model = load(sources[0]) if saved else None
+    chosen = model.method if model else make_method(method or DEFAULT_METHOD, options)
+    closed = asking.closed or chosen.published
+    if closed and (references or asking.prior_none):
+        raise UsageError(
+            '--reference and --prior-none serve "none of these", which --closed and --as-published turn off.'
         )
+    check_attribution_path(output, rolling=asking.rolling)
+    check_output(output, [*sources, *questioned, *references])
+    result = Attribution()
+    prior_none = 0.0 if closed else asking.prior_none or PRIOR_NONE
+    to_show = not is_table(output) if output is not None else to_show
+
+    def answer(candidates: Candidates, texts: Sequence[Any]) -> Case:
+        shown: list[str] = []
+
+        def prepared(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+            for batch in batches:
+                shown.extend(batch[TEXT][: (MOST_EXPLAINED - len(shown)) * (output is not None and to_show)])
+                yield windows(batch, asking.window, asking.step) if asking.rolling else batch
+
+        kept, documents = _read_documents(texts, reading, result.unreadable, by, keep)
+        attributor = Attributor(
+            [candidates.model], answering, language, [FIRST_WORD, LAST_WORD] * asking.rolling + kept,
+            candidates=candidates, prior_none=prior_none, with_leaders=to_show,
+        )  # fmt: skip
+        rows = stack(list(on_threads(attributor, prepared(documents))))
+        return Case(candidates, rows, shown, prior_none, answering.prior)
+
+    with limit_jobs(jobs):
+        others = read_corpus(references, reading) if references else None
+        if in_problems:
+            for problem in attribution_problems(sources[0], reading):
+                candidates = learn_candidates(problem.known, others, chosen, training, closed=closed)
+                result.cases.append(
+                    replace(answer(candidates, [problem.unknown.select("id", TEXT)]), problem=problem.name)
+                )
+                if problem.truth and not asking.rolling:
+                    result.measures[problem.name] = problem_measures(result.cases[-1].rows, problem.truth)
+        else:
+            _check_names(questioned)
+            if model:
+                candidates = ready_candidates(model, others, closed=closed)
+            else:
+                candidates = learn_candidates(read_corpus(sources, reading), others, chosen, training, closed=closed)
+            result.cases.append(answer(candidates, questioned))
     if output is not None:
-        write_table(table, output)
-    return table
+        write_attribution(result.cases, result.table, output)
+    return result
+
+
+def _read_documents(
+    sources: Sequence[Any], reading: ReadOptions, problems: list[str], by: str | None, keep: str | Sequence[str]
+) -> tuple[list[str], Iterator[pl.DataFrame]]:
+    batches = read_batches(sources, reading)
+    first = next(batches)
+    kept = list(dict.fromkeys(find_column(first, name) for name in as_list(keep)))
+    by = by and find_column(first, by)
+    documents = _only_columns(chain([first], batches), [*kept, *as_list(by)], problems)
+    return kept, pool_batches(_keyed(batch, by, kept) for batch in _with_values(documents, by)) if by else documents
+
+
+def _check_names(sources: Sequence[Any]) -> None:
+    """The reader's error for a missing file, before the training and not after it."""
+    for source in sources:
+        if isinstance(source, str | Path) and str(source) != "-" and not Path(source).exists():
+            next(read_batches([source]))

@@ -1,27 +1,79 @@
-from pathlib import Path
 from typing import Any
 
 import click
+import polars as pl
 
-from whowrote.api.attribute import attribute
-from whowrote.cli import options
+from whowrote.api.attribute import Attribution, attribute_sources
+from whowrote.cli import options, say
+from whowrote.cli.output import write_answers
 from whowrote.corpus.options import ReadOptions
-from whowrote.model.examples import TrainOptions
-from whowrote.report.tables import write_table
+from whowrote.errors import CorpusError
+from whowrote.methods import DEFAULT_METHOD, METHODS
+from whowrote.report.attribution.text import ranking_text, rolling_text
+from whowrote.report.text import columns
 from whowrote.tasks.answers import AnswerOptions
+from whowrote.tasks.attribute import CaseOptions
+from whowrote.tasks.rolling import by_text
 
 
 @click.command("attribute")
 @click.argument("known")
-@click.argument("questioned", nargs=-1, required=True)
-@options.method_option
+@click.argument("questioned", nargs=-1)
+@click.option("--method", type=click.Choice(METHODS), help=f"[default: {DEFAULT_METHOD}]")
+@click.option("--mask-topic", is_flag=True, default=None, help="Hide content words and names, to rest on style alone.")
+@click.option("--reference", metavar="CORPUS", multiple=True, help="Like texts by people who are not candidates.")
+@options.field_options(CaseOptions)
+@click.option("--by", metavar="COLUMN", help="Pool the questioned rows that share this column's value.")
+@click.option("--keep", metavar="COLUMN", multiple=True, help="Carry a questioned column through. Repeatable.")
+@click.option("--language", metavar="CODE", help="Score every text, even one that seems to be in another language.")
 @options.format_option()
-@options.output_option("Write the rows (.csv, .tsv, .jsonl, .parquet, .xlsx).")
+@options.output_option(
+    "Write a report (.html), the rows (.csv, .xlsx...) or, with --rolling, a plot (.svg, .png, .pdf)."
+)
+@options.field_options(AnswerOptions)
 @options.method_settings()
-@options.field_options(AnswerOptions, TrainOptions, ReadOptions)
+@click.option("--seed", type=click.IntRange(0), metavar="N", help="The seed of folds and samples. [default: 0]")
+@options.field_options(ReadOptions)
 @options.jobs_option
-def command(questioned: tuple[str, ...], format_: str | None, **keywords: Any) -> None:
-    """Say which of the authors in KNOWN wrote each QUESTIONED text."""
-    table = attribute(questioned=[Path(source) for source in questioned], **options.given(keywords))
+def command(reference: tuple[str, ...], format_: str | None, **keywords: Any) -> None:
+    """Say which of the authors in KNOWN wrote each QUESTIONED text, or that none of them did.
+
+    KNOWN is a corpus (Author_Title.txt files, a subfolder for each author, or a table with an author column), or a
+    model from `train --label author`. QUESTIONED is a file, a folder, a table, or - for standard input. A folder
+    of PAN problems needs no QUESTIONED.
+
+    An empty author means "can't tell" or "none of these", and the note says which. With fewer than about five
+    candidates, --reference makes "none of these" more reliable.
+
+    \b
+    whowrote attribute novels/ anonymous.txt
+    whowrote attribute novels/ anonymous.txt --mask-topic -o report.html
+    whowrote attribute novels/ co-written.txt --rolling -o course.svg
+    """
+    readable = format_ is None and not keywords["scores"] and not keywords["keep"]
+    result = attribute_sources(reference=reference or None, to_show=readable, **options.given(keywords))
     if keywords["output"] is None:
-        write_table(table, None, format_)
+        _print(result, format_, readable=readable, rolling=bool(keywords["rolling"]))
+    if result.measures:
+        say(_measures_text(result))
+    if result.unreadable:
+        raise CorpusError(
+            f"{len(result.unreadable):,} of the questioned texts could not be read; each has a row with a note. "
+            f"The first: {result.unreadable[0]}"
+        )
+
+
+def _print(result: Attribution, format_: str | None, *, readable: bool, rolling: bool) -> None:
+    first, table = result.cases[0], result.table
+    if readable and rolling:
+        click.echo("\n\n".join(rolling_text(windows) for case in result.cases for windows in by_text(case.rows)))
+    elif readable and len(table) == 1:
+        click.echo(ranking_text(first.rows.row(0, named=True), first.model))
+    else:
+        write_answers([table], [case.model for case in result.cases], None, format_ or "table")
+
+
+def _measures_text(result: Attribution) -> str:
+    table = pl.DataFrame([{"problem": name} | figures for name, figures in result.measures.items()])
+    mean = ("mean", table["texts"].sum(), *table.drop("problem", "texts").mean().row(0))
+    return columns(table.columns, table.rows() + [mean] * (len(table) > 1), indent="")

@@ -6,6 +6,7 @@ import numpy as np
 
 # Precisions of normal priors, on scores of unit variance.
 _UNEQUAL_VIEWS, _SLOPE, _BIAS, _MIXING = 3.0, 0.02, 0.5, 60.0
+_LOOSEST_MIXING = 2.0
 MOST_CLASSES_TO_MIX = 20
 _MOST_CLASSES_WITH_BIASES = 100
 # With no signal the slope is this, so that the classes keep the order of their scores.
@@ -44,8 +45,11 @@ def softmax(log_odds: np.ndarray) -> np.ndarray:
     return odds / np.einsum("...k->...", odds)[..., None]
 
 
-def fit_stack(scores: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> Stack:
-    """From held-out (rows, views, classes) scores. The weights add up to the number of independent rows."""
+def fit_stack(scores: np.ndarray, truth: np.ndarray, weights: np.ndarray, *, alike: bool = False) -> Stack:
+    """From held-out (rows, views, classes) scores. The weights add up to the number of independent rows.
+
+    `alike` treats all classes alike, with no biases and no mixing.
+    """
     rows, views, classes = scores.shape
     centred = scores - scores.mean(axis=2, keepdims=True, dtype=np.float64)
     spreads = np.sqrt(np.einsum("nvk,nvk->v", centred, centred) / (rows * classes)) + 1e-12
@@ -55,7 +59,7 @@ def fit_stack(scores: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> Sta
     doubt = 1 / (weights.sum() + 2)
     wanted = np.tile(doubt * shares, (rows, 1))
     wanted[np.arange(rows), truth] += 1 - doubt
-    constant = np.ones((rows, int(classes <= _MOST_CLASSES_WITH_BIASES)))
+    constant = np.ones((rows, int(classes <= _MOST_CLASSES_WITH_BIASES and not alike)))
 
     penalty = _UNEQUAL_VIEWS * (np.eye(views) - 1 / views) + _SLOPE * np.eye(views)
     slopes, biases, worth = _regress(
@@ -64,16 +68,25 @@ def fit_stack(scores: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> Sta
     worth *= slopes.sum() > 0
     stack = uninformed_stack(views, classes)
     stack = stack._replace(slopes=(worth * slopes + stack.slopes) / spreads, biases=worth * biases.sum(axis=0))
-    if not 2 < classes <= MOST_CLASSES_TO_MIX or not worth:
+    if alike or not 2 < classes <= MOST_CLASSES_TO_MIX or not worth:
         return stack
 
     combined = stack.log_odds(scores) - stack.biases
     spread = combined.std() + 1e-12
     inputs = np.hstack([combined / spread, constant])
     offsets = combined + stack.biases + np.log(shares)
-    precisions = np.append(np.full(classes, _MIXING), _MIXING)
+    precisions = np.full(classes + 1, _mixing_precision(inputs, softmax(offsets), wanted, weights))
     _, changes, _ = _regress(centred[:, :0], inputs, offsets, wanted, weights, np.empty((0, 0)), precisions)
     return stack._replace(mixing=stack.mixing + changes[:-1] / spread, biases=stack.biases + changes[-1])
+
+
+def _mixing_precision(inputs: np.ndarray, chances: np.ndarray, wanted: np.ndarray, weights: np.ndarray) -> float:
+    """Looser as the errors without mixing exceed what chance would give, as they do for classes in an order."""
+    gradient = inputs.T @ ((wanted - chances) * weights[:, None])
+    by_chance = (inputs**2).T @ (chances * (1 - chances) * weights[:, None])
+    # A moment estimate. It is divided by four since the need for mixing lies in a few directions, not in all.
+    precision = (by_chance**2).sum() / max((gradient**2).sum() - by_chance.sum(), 1e-9) / 4
+    return float(np.clip(precision, _LOOSEST_MIXING, _MIXING))
 
 
 def _regress(

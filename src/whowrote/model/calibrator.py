@@ -40,13 +40,15 @@ class Calibrator:
         return cls(state["knots"], Stack(*(state[name] for name in Stack._fields)))
 
 
-def fit_calibrator(held_out: HeldOut, label: int, registers: int) -> Calibrator:
+def fit_calibrator(held_out: HeldOut, label: int, registers: int, *, alike: bool = False) -> Calibrator:
     known = held_out.classes[label] >= 0
-    everywhere = _fit_bands(held_out, label, known)
+    everywhere = _fit_bands(held_out, label, known, alike)
     if registers == 1:
         return everywhere or _uninformed(held_out, label)
     everywhere = everywhere or _uninformed(held_out, label)
-    own = [_fit_bands(held_out, label, known & (held_out.registers == register)) for register in range(registers)]
+    own = [
+        _fit_bands(held_out, label, known & (held_out.registers == register), alike) for register in range(registers)
+    ]
     knots = np.unique(np.concatenate([calibrator.knots for calibrator in (everywhere, *own) if calibrator]))
     stacks = []
     for register, calibrator in enumerate(own):
@@ -67,7 +69,7 @@ def _uninformed(held_out: HeldOut, label: int) -> Calibrator:
     )
 
 
-def _fit_bands(held_out: HeldOut, label: int, usable: np.ndarray) -> Calibrator | None:
+def _fit_bands(held_out: HeldOut, label: int, usable: np.ndarray, alike: bool) -> Calibrator | None:
     """A calibrator for one register, or None if the rows do not hold two classes."""
     truth, bands = held_out.classes[label], held_out.bands
     enough = min(_ENOUGH_UNITS, len(np.unique(held_out.units[usable])) / 2)
@@ -79,7 +81,9 @@ def _fit_bands(held_out: HeldOut, label: int, usable: np.ndarray) -> Calibrator 
     def fit_band(rows: np.ndarray) -> Stack:
         weights = unit_weights(held_out.units[rows])
         # A unit's excerpts are not independent: together they count for the root of their number.
-        return fit_stack(held_out.scores[label][rows], truth[rows], weights * np.sqrt(len(rows) / weights.sum()))
+        return fit_stack(
+            held_out.scores[label][rows], truth[rows], weights * np.sqrt(len(rows) / weights.sum()), alike=alike
+        )
 
     knots = np.array([np.log(np.maximum(held_out.words[rows], 1)).mean() for rows in by_band])
     return Calibrator(

@@ -20,6 +20,7 @@ from whowrote.model.held_out import HeldOut, score_texts
 from whowrote.model.labels import Label, check_prior
 from whowrote.model.language import Familiarity
 from whowrote.model.storage import read_model_file, write_model_file
+from whowrote.model.strangers import Strangers
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class Model:
     kept_words: np.ndarray | None  # with topics masked, the keys of the words that stay
     held_out: HeldOut  # a sample, for updates and group estimates
     card: dict[str, Any]
+    strangers: Strangers | None = None  # only where the first label is the author
 
     def __repr__(self) -> str:
         return f"Model({self.method.name}, labels={[label.name for label in self.labels]}, language={self.language!r})"
@@ -139,6 +141,8 @@ class Model:
             arrays |= nest_state(f"calibrator.{at}", calibrator.state())
         if self.kept_words is not None:
             arrays["kept_words"] = self.kept_words
+        if self.strangers is not None:
+            arrays |= nest_state("strangers", self.strangers.state())
         write_model_file(path, header, arrays)
 
     @classmethod
@@ -160,6 +164,7 @@ class Model:
                 kept_words=arrays.get("kept_words"),
                 held_out=HeldOut.restore(part_of_state("held_out", arrays)),
                 card=header["card"],
+                strangers=Strangers.restore(state) if (state := part_of_state("strangers", arrays)) else None,
             )
         except (KeyError, TypeError, WhowroteError) as error:
             raise ModelError(

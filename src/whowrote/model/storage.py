@@ -38,6 +38,16 @@ def write_model_file(path: str | os.PathLike[str], header: dict[str, Any], array
         draft.write_bytes(save(arrays, {"whowrote": json.dumps(described)}))
 
 
+def is_model_file(source: object) -> bool:
+    """Whether an input that may be a corpus is meant as a model, by its name or by how it starts."""
+    if not isinstance(source, str | os.PathLike):
+        return False
+    if not Path(source).is_file():
+        return Path(source).suffix == ".whowrote" and not Path(source).exists()
+    with Path(source).open("rb") as file:
+        return Path(source).suffix == ".whowrote" or file.read(64)[8:].startswith(b'{"__metadata__":{"whowrote"')
+
+
 def read_model_file(path: str | os.PathLike[str]) -> tuple[dict[str, Any], State]:
     if not Path(path).is_file():
         raise ModelError(f"{path}: there is no such model file. `whowrote train` makes one.")

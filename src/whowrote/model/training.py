@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -17,9 +18,10 @@ from whowrote.model.card import NOT_FOR, describe_data, measure
 from whowrote.model.examples import REGISTER, Examples, TrainOptions, make_examples, read_labels
 from whowrote.model.folds import Folds
 from whowrote.model.held_out import HeldOut
-from whowrote.model.labels import Label
+from whowrote.model.labels import AUTHOR, Label
 from whowrote.model.language import Familiarity, fit_familiarity, name_language
 from whowrote.model.model import Model, best_register_score
+from whowrote.model.strangers import absent_groups, fit_strangers, without_absent
 from whowrote.runtime.progress import progress
 
 _KEPT_SCORES = 200_000
@@ -33,19 +35,25 @@ FoldLoop = Callable[[Examples, Method, int | None, int], tuple[Fit, HeldOut]]
 
 def train_model(
     documents: pl.DataFrame, labels: Sequence[str], method: Method, options: TrainOptions,
-    cleaned: Texts | None = None, loop: FoldLoop | None = None,
+    cleaned: Texts | None = None, loop: FoldLoop | None = None, *, open_set: bool = True,
 ) -> Model:  # fmt: skip
     """A model of the labels, from a table that `corpus.reader` gave. A cluster brings the texts and its own loop."""
     found, values = read_labels(documents, labels, options)
     examples = make_examples(documents, found, values, placeholders=not method.published, cleaned=cleaned)
-    model = fit_model(examples, method, options, name_language(examples.texts), loop)
+    model = fit_model(examples, method, options, name_language(examples.texts), loop, open_set=open_set)
     blanks = {label.name: column.null_count() for label, column in zip(model.labels, values, strict=False)}
     return replace(model, card=model.card | {"data": describe_data(documents, examples), "blank_labels": blanks})
 
 
 def fit_model(
-    examples: Examples, method: Method, options: TrainOptions, language: str, loop: FoldLoop | None = None
-) -> Model:
+    examples: Examples, method: Method, options: TrainOptions, language: str, loop: FoldLoop | None = None, *,
+    open_set: bool = False,
+) -> Model:  # fmt: skip
+    """With `open_set`, a model of authors also learns how a text by none of them scores."""
+    works = np.ceil(examples.class_units(0)) if examples.labels[0].name == AUTHOR else None
+    if works is not None and loop is None:
+        method = method.for_authors() if len(examples.labels) == 1 else method
+        loop = partial(fit_with_folds, absent=absent_groups(works) if open_set and not method.published else [])
     examples = examples.with_blocks()
     labels = count_class_units(examples)
     passage_size = method.passage_size(int(examples.texts.sizes.sum()))
@@ -55,7 +63,7 @@ def fit_model(
         examples = replace(examples, texts=mask(examples.texts, kept_words))
     scored_size = None if method.published else passage_size
     fit, held_out = (loop or fit_with_folds)(examples, method, scored_size, options.seed)
-    return assemble_model(method, fit, labels, held_out, familiarity, language, scored_size, kept_words)
+    return assemble_model(method, fit, labels, held_out, familiarity, language, scored_size, kept_words, works)
 
 
 def count_class_units(examples: Examples) -> list[Label]:
@@ -68,20 +76,28 @@ def count_class_units(examples: Examples) -> list[Label]:
     return labels
 
 
-def fit_with_folds(examples: Examples, method: Method, passage_size: int | None, seed: int) -> tuple[Fit, HeldOut]:
-    """The fit to all the examples, and scores from fits that each lacked one fold."""
+def fit_with_folds(
+    examples: Examples, method: Method, passage_size: int | None, seed: int, absent: Sequence[np.ndarray] = ()
+) -> tuple[Fit, HeldOut]:
+    """The fit to all the examples, and scores from fits that each lacked one fold, or one group of `absent` authors."""
     folds = Folds.deal(examples, passage_size, seed)
     rows = folds.rows
     # A fold that leaves a label without rows cannot be fitted. It can only be so in a tiny corpus.
     usable = [fold for fold in range(folds.count) if (rows.classes[:, folds.mask(fold)] >= 0).any(axis=1).all()]
     parts = []
-    with progress("Training", len(usable) + 3) as advance:
+    with progress("Training", len(usable) + len(absent) + 3) as advance:
         counts = method.count(rows.texts, rows.units)
         advance(2)
         every_row = np.ones(len(rows), np.bool_)
-        fits = method.fit_folds(counts, rows.targets(method, seed), [*map(folds.mask, usable), every_row])
+        masks = [*map(folds.mask, usable), *(~np.isin(rows.classes[0], group) for group in absent), every_row]
+        fits = method.fit_folds(counts, rows.targets(method, seed), masks)
         for fold in usable:
             parts.append(folds.score(next(fits), fold, folds.seen(fold)))
+            advance(1)
+        for group in absent:
+            theirs = np.flatnonzero(np.isin(folds.trials.examples.classes[0], group))
+            scored = folds.trials.score(next(fits), theirs, passage_size, [np.empty(0)] * len(rows.classes))
+            parts.append(without_absent(scored, group))
             advance(1)
         fit = next(fits)
     return fit, HeldOut.join(
@@ -91,13 +107,15 @@ def fit_with_folds(examples: Examples, method: Method, passage_size: int | None,
 
 def assemble_model(
     method: Method, fit: Fit, labels: list[Label], held_out: HeldOut, familiarity: Familiarity, language: str,
-    passage_size: int | None, kept_words: np.ndarray | None,
+    passage_size: int | None, kept_words: np.ndarray | None, works: np.ndarray | None = None,
 ) -> Model:  # fmt: skip
     """Calibrate a fit from held-out scores, and write its card."""
     has_registers = labels[-1].name == REGISTER
     registers = len(labels[-1].classes) if has_registers else 1
+    # An author's few works cannot tell a bias for that author from the luck of which one was held out.
     calibrators = [
-        fit_calibrator(held_out, at, 1 if label.name == REGISTER else registers) for at, label in enumerate(labels)
+        fit_calibrator(held_out, at, 1 if label.name == REGISTER else registers, alike=label.name == AUTHOR)
+        for at, label in enumerate(labels)
     ]
     for label, truth in zip(labels, held_out.classes, strict=True):
         if len(np.unique(truth[truth >= 0])) < 2 and not method.published:
@@ -110,6 +128,7 @@ def assemble_model(
     model = Model(
         method, labels, fit.state(), calibrators, _typical_scores(held_out) if has_registers else np.zeros((3, 0)),
         familiarity, language, passage_size, kept_words, held_out.sample(_KEPT_SCORES, 0), {},
+        None if works is None else fit_strangers(held_out, works),
     )  # fmt: skip
     return replace(
         model,
