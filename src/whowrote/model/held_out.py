@@ -20,6 +20,10 @@ _MOST_WHOLE_TEXTS, _MOST_WHOLE_BYTES = 12_000, 100_000_000
 _MOST_SCORES = 1_500_000
 
 
+def length_bands(words: np.ndarray) -> np.ndarray:
+    return np.searchsorted(_BAND_EDGES, words)
+
+
 @dataclass(frozen=True)
 class HeldOut:
     scores: list[np.ndarray]  # for each label: (rows, views, classes)
@@ -31,7 +35,7 @@ class HeldOut:
 
     @property
     def bands(self) -> np.ndarray:
-        return np.searchsorted(_BAND_EDGES, self.words)
+        return length_bands(self.words)
 
     def take(self, rows: np.ndarray) -> "HeldOut":
         columns = (self.words, self.units, self.registers, self.whole)

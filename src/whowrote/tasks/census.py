@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from whowrote.corpus.columns import TEXT, trimmed
 from whowrote.model.calibrator import UNTESTED_CONFIDENCE
+from whowrote.model.discord import Discord
 from whowrote.model.model import Model
+from whowrote.model.screening import Verdicts
 from whowrote.tasks.pooling import KEY, ROWS, pool_batches
 from whowrote.tasks.profile import Profiler
 
@@ -44,25 +47,31 @@ class Weigher(Profiler):
     `model` is a position in `models`, and null for a text that was not scored.
     """
 
-    def __call__(self, documents: pl.DataFrame) -> pl.DataFrame:
-        verdicts, count = self.judge(documents), len(documents)
+    @cached_property
+    def _discords(self) -> list[Discord]:
+        return [Discord.of(model) for model in self.models]
+
+    def table(self, documents: pl.DataFrame, verdicts: Verdicts) -> pl.DataFrame:
+        count, screening, prior = len(documents), verdicts.screening, self.options.prior
         models, registers, oddity = np.full(count, -1, np.int8), np.zeros(count, np.int16), np.zeros(count, np.float32)
         likelihoods = np.zeros((count, max(class_edges(model)[-1] for model in self.models)), np.float32)
+        residuals = np.zeros((count, max(1, *(discord.views for discord in self._discords))), np.float32)
         for model, rows, judged in zip(self.asked, verdicts.rows, verdicts.judgements, strict=True):
             if judged is None:
                 continue
-            models[rows] = next(at for at, other in enumerate(self.models) if other is model)
-            registers[rows] = judged.registers.argmax(axis=1)
+            at = next(at for at, other in enumerate(self.models) if other is model)
+            models[rows], registers[rows] = at, judged.registers.argmax(axis=1)
             if model.registers:
                 oddity[rows] = (1 - judged.confidence) / (1 - UNTESTED_CONFIDENCE)
             else:
-                screening = verdicts.screening
                 oddity[rows] = 1 - screening.familiarity[rows] + model.familiarity.slack(screening.sampled[rows])
-            priors = np.concatenate([np.exp(label.log_prior(self.options.prior)) for label in model.labels])
+            discord = self._discords[at]
+            residuals[rows, : discord.views] = discord.residuals(model, judged, screening.words[rows], prior)
+            priors = np.concatenate([np.exp(label.log_prior(prior)) for label in model.labels])
             likelihoods[rows, : len(priors)] = np.hstack(judged.probabilities) / priors
         return pl.DataFrame({
             GROUP: documents[GROUP], ROWS: documents[ROWS], "model": pl.Series(models).replace(-1, None),
-            "register": registers, "oddity": oddity, "likelihoods": likelihoods,
+            "register": registers, "oddity": oddity, "discord": residuals, "likelihoods": likelihoods,
         })  # fmt: skip
 
 
@@ -92,6 +101,6 @@ def take_census(evidence: Iterable[pl.DataFrame]) -> Census:
 def _tidied(counts: Sequence[pl.DataFrame], samples: Sequence[pl.DataFrame]) -> Census:
     totals = pl.concat(counts).group_by(STRATUM).sum()
     sample = pl.concat(samples)
-    width = sample["likelihoods"].head(0).to_numpy().shape[1]
+    width = sum(sample[name].head(0).to_numpy().shape[1] for name in ("discord", "likelihoods"))
     room = np.clip(_SAMPLED_VALUES // width // max(totals[GROUP].n_unique(), 1), LEAST_SAMPLED, MOST_SAMPLED)
     return Census(totals, sample.filter(pl.col("lot").rank("ordinal").over(GROUP, "model") <= room))

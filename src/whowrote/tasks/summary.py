@@ -19,8 +19,9 @@ FEW_AUTHORS = 30
 _DEVIATIONS = NormalDist().inv_cdf((1 + COVERAGE) / 2)
 _DECIMALS = 4
 _CHUNK_VALUES = 1 << 20
-# A group's usual mean oddity, how far from that is still usual, and how much further is wholly strange.
-_BY_REGISTER, _BY_WORDS = (0.05, 0.07, 0.5), (0.015, 0.02, 0.03)
+# A group's usual mean oddity, and the distances from it at which text starts to be strange and is wholly so.
+_BY_REGISTER, _BY_WORDS = (0.05, 0.07, 0.5), (0.01, 0.04, 0.09)
+_BY_DISCORD = (0.13, 0.25)
 _LEAST_SPREAD_OF_ODDITY = 0.1
 _STRANGE_TO_NOTE = 0.25
 # A range of a numeric label is taken at its mean in training. A group's may be off by this part of its spread.
@@ -58,9 +59,8 @@ def summarise(census: Census, models: Sequence[Model], prior: str | None) -> pl.
 def _estimate_labels(
     model: Model, prior: str | None, groups: int, counts: pl.DataFrame, sample: pl.DataFrame
 ) -> Iterator[_Estimate]:
-    places, registers, oddity, likelihoods = (
-        sample[name].to_numpy() for name in ("place", "register", "oddity", "likelihoods")
-    )
+    places, registers, likelihoods = (sample[name].to_numpy() for name in ("place", "register", "likelihoods"))
+    unlike_training = _strangeness(model, sample, groups)
     by_register = np.zeros((groups, max(len(model.registers), 1)), np.int64)
     by_register[counts["place"].to_numpy(), counts["register"].to_numpy()] = counts["authors"].to_numpy()
     edges, shares_by_label = class_edges(model), {}
@@ -70,7 +70,7 @@ def _estimate_labels(
         rows, units = answered[registers], _tested_units(model, at)
         scored = by_register @ answered
         mix = by_register * answered / np.maximum(scored, 1)[:, None]
-        strangeness = np.maximum(_strangeness(model, places[rows], oddity[rows], groups), mix @ (units == 0))
+        strangeness = np.maximum(unlike_training, mix @ (units == 0))
         tested_on = 1 / np.maximum(mix @ (1 / np.where(units > 0, units, sum(label.units))), 1 / sum(label.units))
         sizes = np.bincount(places[rows], minlength=groups)
         own = likelihoods[rows, edges[at] : edges[at + 1]]
@@ -97,13 +97,17 @@ def _tested_units(model: Model, label: int) -> np.ndarray:
     return np.minimum(sizes, units) * tested
 
 
-def _strangeness(model: Model, places: np.ndarray, oddity: np.ndarray, groups: int) -> np.ndarray:
+def _strangeness(model: Model, sample: pl.DataFrame, groups: int) -> np.ndarray:
     """From 0 to 1: how far each group's texts are from the training texts, beyond what chance would give."""
+    places, oddity, discord = (sample[name].to_numpy() for name in ("place", "oddity", "discord"))
     sizes = np.maximum(np.bincount(places, minlength=groups), 1)
-    mean, square = (np.bincount(places, values, groups) / sizes for values in (oddity, oddity**2))
+    mean, square, *discords = (np.bincount(places, part, groups) / sizes for part in (oddity, oddity**2, *discord.T))
     by_chance = 2 * np.sqrt(np.maximum(square - mean**2, _LEAST_SPREAD_OF_ODDITY**2) / sizes)
-    usual, tolerance, reach = _BY_REGISTER if model.registers else _BY_WORDS
-    return np.clip((np.abs(mean - usual) - by_chance - tolerance) / reach, 0, 1)
+    usual, *ramp = _BY_REGISTER if model.registers else _BY_WORDS
+    by_oddity = np.interp(np.abs(mean - usual) - by_chance, ramp, (0, 1))
+    # By chance a mean residual's square is one over the size.
+    beyond_chance = np.sqrt(np.maximum(np.mean(np.square(discords), axis=0) - 3 / sizes, 0))
+    return np.maximum(by_oddity, np.interp(beyond_chance, _BY_DISCORD, (0, 1)))
 
 
 def _estimate_groups(label: Label, prior: str | None, run: Groups, scored: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -115,10 +119,8 @@ def _estimate_groups(label: Label, prior: str | None, run: Groups, scored: np.nd
         sizes = run.sizes[chunk]
         rows = firsts[chunk, None] + np.minimum(np.arange(sizes.max()), sizes[:, None] - 1)
         padded = run.likelihoods[rows][:, :, trained].astype(np.float64)
-        found, covariances = estimate_shares(
-            Groups(padded, sizes, run.tested_on[chunk], run.strangeness[chunk]),
-            softmax(label.log_prior(prior)[trained]),
-        )
+        some = Groups(padded, sizes, run.tested_on[chunk], run.strangeness[chunk])
+        found, covariances = estimate_shares(some, softmax(label.log_prior(prior)[trained]))
         covariances += draw_covariance(found) * (1 / sizes - 1 / scored[chunk])[:, None, None]
         shares[np.ix_(chunk, trained)] = found
         variances[chunk] = np.einsum("gkq,kq->gq", covariances @ quantities, quantities)
