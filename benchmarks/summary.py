@@ -55,7 +55,7 @@ def weigh(model: whowrote.Model, documents: pl.DataFrame, words: int | None) -> 
         split = pl.col("text").str.extract_all(r"\S+")
         middle = split.list.slice((split.list.len().cast(pl.Int64) - words).clip(0) // 2, words)
         texts = documents.select(middle.list.join(" ")).to_series()
-    members = group_members([texts.to_frame("text").with_columns(author=pl.lit(None, pl.String))], "author", None)
+    members = group_members([texts.to_frame("text").with_columns(author=pl.lit(None, pl.String))], "author")
     return pl.concat(on_threads(Weigher([model], AnswerOptions()), members))
 
 

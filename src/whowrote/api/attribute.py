@@ -2,16 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from whowrote.api.inputs import PathLike, as_list, corpus_sources, load, take_options, text_sources
-from whowrote.api.profile import _keyed, _only_columns, _with_values
+from whowrote.api.documents import read_documents
+from whowrote.api.inputs import PathLike, corpus_sources, load, take_options, text_sources
 from whowrote.corpus.columns import TEXT, stack
-from whowrote.corpus.labels import find_column
 from whowrote.corpus.options import ReadOptions
 from whowrote.corpus.problems import attribution_problems, holds_attribution_problems
 from whowrote.corpus.reader import read_batches, read_corpus
@@ -27,7 +25,6 @@ from whowrote.tasks.answers import AnswerOptions
 from whowrote.tasks.attribute import PRIOR_NONE, Attributor, Case, CaseOptions
 from whowrote.tasks.attribution_measures import problem_measures
 from whowrote.tasks.candidates import Candidates, learn_candidates, ready_candidates
-from whowrote.tasks.pooling import pool_batches
 from whowrote.tasks.profile import on_threads
 from whowrote.tasks.rolling import FIRST_WORD, LAST_WORD, windows
 
@@ -101,7 +98,7 @@ def attribute_sources(
                 shown.extend(batch[TEXT][: (MOST_EXPLAINED - len(shown)) * (output is not None and to_show)])
                 yield windows(batch, asking.window, asking.step) if asking.rolling else batch
 
-        kept, documents = _read_documents(texts, reading, result.unreadable, by, keep)
+        kept, documents = read_documents(texts, reading, result.unreadable, by, keep)
         attributor = Attributor(
             [candidates.model], answering, language, [FIRST_WORD, LAST_WORD] * asking.rolling + kept,
             candidates=candidates, prior_none=prior_none, with_leaders=to_show,
@@ -129,17 +126,6 @@ def attribute_sources(
     if output is not None:
         write_attribution(result.cases, result.table, output)
     return result
-
-
-def _read_documents(
-    sources: Sequence[Any], reading: ReadOptions, problems: list[str], by: str | None, keep: str | Sequence[str]
-) -> tuple[list[str], Iterator[pl.DataFrame]]:
-    batches = read_batches(sources, reading)
-    first = next(batches)
-    kept = list(dict.fromkeys(find_column(first, name) for name in as_list(keep)))
-    by = by and find_column(first, by)
-    documents = _only_columns(chain([first], batches), [*kept, *as_list(by)], problems)
-    return kept, pool_batches(_keyed(batch, by, kept) for batch in _with_values(documents, by)) if by else documents
 
 
 def _check_names(sources: Sequence[Any]) -> None:

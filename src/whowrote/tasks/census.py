@@ -24,7 +24,7 @@ _SAMPLED_VALUES = 20_000_000
 _TIDY_ROWS = 200_000
 
 
-def group_members(batches: Iterable[pl.DataFrame], author: str, group: str | None) -> Iterator[pl.DataFrame]:
+def group_members(batches: Iterable[pl.DataFrame], author: str, group: str | None = None) -> Iterator[pl.DataFrame]:
     """A document for each author in each group, with the rows that they wrote there, and for each row without one."""
 
     def keyed(batch: pl.DataFrame) -> pl.DataFrame:
