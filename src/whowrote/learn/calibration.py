@@ -45,6 +45,21 @@ def softmax(log_odds: np.ndarray) -> np.ndarray:
     return odds / np.einsum("...k->...", odds)[..., None]
 
 
+def scores_of_others(scores: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """(views, classes): each class's mean score on the other classes' rows, those classes weighing the same.
+
+    A class with much training text scores higher on every text. Taking this off evens that out, as Z-norm does for
+    speakers, and it owes nothing to how the class's own few rows happened to score. Zeros, if only one has rows.
+    """
+    totals = np.bincount(truth, weights, scores.shape[2])
+    if np.count_nonzero(totals) < 2:
+        return np.zeros(scores.shape[1:])
+    scores = scores - scores.mean(axis=2, keepdims=True)
+    shares, own = weights / totals[truth], np.zeros(scores.shape[:0:-1])
+    np.add.at(own, truth, shares[:, None] * scores[np.arange(len(truth)), :, truth])
+    return (np.tensordot(shares, scores, 1) - own.T) / (np.count_nonzero(totals) - (totals > 0))
+
+
 def fit_stack(scores: np.ndarray, truth: np.ndarray, weights: np.ndarray, *, alike: bool = False) -> Stack:
     """From held-out (rows, views, classes) scores. The weights add up to the number of independent rows.
 
@@ -78,6 +93,18 @@ def fit_stack(scores: np.ndarray, truth: np.ndarray, weights: np.ndarray, *, ali
     precisions = np.full(classes + 1, _mixing_precision(inputs, softmax(offsets), wanted, weights))
     _, changes, _ = _regress(centred[:, :0], inputs, offsets, wanted, weights, np.empty((0, 0)), precisions)
     return stack._replace(mixing=stack.mixing + changes[:-1] / spread, biases=stack.biases + changes[-1])
+
+
+def fit_sparing_stack(scores: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> Stack:
+    """For classes with too few independent rows to fit a bias each: none, or `scores_of_others` if that is better."""
+    usual = scores_of_others(scores, truth, weights)
+    evened = fit_stack(scores - usual, truth, weights, alike=True)
+    log_shares = np.log(np.bincount(truth, weights, scores.shape[2]) + 1e-3)
+
+    def loss(stack: Stack) -> float:
+        return -weights @ np.log(softmax(stack.log_odds(scores) + log_shares)[np.arange(len(truth)), truth] + 1e-300)
+
+    return min(evened._replace(biases=-evened.log_odds(usual)), fit_stack(scores, truth, weights, alike=True), key=loss)
 
 
 def _mixing_precision(inputs: np.ndarray, chances: np.ndarray, wanted: np.ndarray, weights: np.ndarray) -> float:

@@ -1,10 +1,11 @@
 """A label's scores as log odds, calibrated for the length and the register of each text."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from whowrote.learn.calibration import Stack, fit_stack, uninformed_stack
+from whowrote.learn.calibration import Stack, fit_sparing_stack, fit_stack, uninformed_stack
 from whowrote.methods.base import State
 from whowrote.model.held_out import HeldOut
 from whowrote.model.units import unit_weights
@@ -40,15 +41,15 @@ class Calibrator:
         return cls(state["knots"], Stack(*(state[name] for name in Stack._fields)))
 
 
-def fit_calibrator(held_out: HeldOut, label: int, registers: int, *, alike: bool = False) -> Calibrator:
+def fit_calibrator(held_out: HeldOut, label: int, registers: int, *, of_authors: bool = False) -> Calibrator:
+    """An author's few works cannot tell a bias for that author from the luck of which one was held out."""
+    fit = fit_sparing_stack if of_authors else fit_stack
     known = held_out.classes[label] >= 0
-    everywhere = _fit_bands(held_out, label, known, alike)
+    everywhere = _fit_bands(held_out, label, known, fit)
     if registers == 1:
         return everywhere or _uninformed(held_out, label)
     everywhere = everywhere or _uninformed(held_out, label)
-    own = [
-        _fit_bands(held_out, label, known & (held_out.registers == register), alike) for register in range(registers)
-    ]
+    own = [_fit_bands(held_out, label, known & (held_out.registers == register), fit) for register in range(registers)]
     knots = np.unique(np.concatenate([calibrator.knots for calibrator in (everywhere, *own) if calibrator]))
     stacks = []
     for register, calibrator in enumerate(own):
@@ -69,7 +70,7 @@ def _uninformed(held_out: HeldOut, label: int) -> Calibrator:
     )
 
 
-def _fit_bands(held_out: HeldOut, label: int, usable: np.ndarray, alike: bool) -> Calibrator | None:
+def _fit_bands(held_out: HeldOut, label: int, usable: np.ndarray, fit: Callable[..., Stack]) -> Calibrator | None:
     """A calibrator for one register, or None if the rows do not hold two classes."""
     truth, bands = held_out.classes[label], held_out.bands
     enough = min(_ENOUGH_UNITS, len(np.unique(held_out.units[usable])) / 2)
@@ -81,9 +82,7 @@ def _fit_bands(held_out: HeldOut, label: int, usable: np.ndarray, alike: bool) -
     def fit_band(rows: np.ndarray) -> Stack:
         weights = unit_weights(held_out.units[rows])
         # A unit's excerpts are not independent: together they count for the root of their number.
-        return fit_stack(
-            held_out.scores[label][rows], truth[rows], weights * np.sqrt(len(rows) / weights.sum()), alike=alike
-        )
+        return fit(held_out.scores[label][rows], truth[rows], weights * np.sqrt(len(rows) / weights.sum()))
 
     knots = np.array([np.log(np.maximum(held_out.words[rows], 1)).mean() for rows in by_band])
     return Calibrator(

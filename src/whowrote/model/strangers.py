@@ -4,22 +4,21 @@ A stranger's text has a best candidate too, but one who leads by less. By how mu
 from texts whose authors the fit had never seen.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import IntEnum
 from typing import Self
 
 import numpy as np
 
-from whowrote.learn.calibration import fit_stack
+from whowrote.learn.calibration import fit_stack, scores_of_others
 from whowrote.methods.base import State
-from whowrote.model.held_out import HeldOut
+from whowrote.model.held_out import LENGTHS, HeldOut
+from whowrote.model.units import unit_weights
 
-LEAST_TO_LEAVE_OUT = 3
-# Candidates are left out in groups, one fit for each, until so many have been.
-_MOST_GROUPS, _ENOUGH_STRANGERS = 6, 20
 _LEAST_UNITS_OF_A_BAND = 2
 # A new work keeps between these shares of the lead that a block of a known work has.
 _LEAD_OF_A_NEW_WORK = (0.1, 0.9)
+_ARRAYS = ("knots", "lines", "usual", "doubts", "works")
 
 
 class Source(IntEnum):
@@ -28,48 +27,48 @@ class Source(IntEnum):
     ASSUMED, LEFT_OUT, REFERENCE = range(3)
 
 
-def absent_groups(works: np.ndarray) -> list[np.ndarray]:
-    """The classes that each further fit lacks, given each one's number of works."""
-    classes = np.flatnonzero(works)
-    candidates = len(classes)
-    if candidates < LEAST_TO_LEAVE_OUT:
-        return []
-    groups = min(candidates, _MOST_GROUPS)
-    needed = -(-_ENOUGH_STRANGERS * groups // candidates)
-    return [classes[first::groups] for first in range(min(groups, needed))]
-
-
-def without_absent(held_out: HeldOut, absent: np.ndarray) -> HeldOut:
-    """A fit's scores for the classes that it lacked mean nothing. They become the mean of the others'."""
-    scores = held_out.scores[0].copy()
-    scores[:, :, absent] = np.delete(scores, absent, axis=2).mean(axis=2, keepdims=True)
-    return replace(held_out, scores=[scores, *held_out.scores[1:]])
+def usual_scores(held_out: HeldOut, background: int = -1) -> np.ndarray:
+    """(bands, classes): what each class scores on the other candidates' texts."""
+    usual = np.zeros((len(LENGTHS), held_out.scores[0].shape[2]))
+    known = held_out.take((held_out.classes[0] >= 0) & (held_out.classes[0] != background))
+    for band in np.unique(known.bands):
+        here = known.take(known.bands == band)
+        if np.ptp(here.classes[0]):
+            # A band of longer texts that only one candidate reaches takes the figures of the last that had two.
+            usual[band:] = scores_of_others(here.scores[0], here.classes[0], unit_weights(here.units)).mean(axis=0)
+    return usual
 
 
 @dataclass(frozen=True)
 class Strangers:
     knots: np.ndarray  # ln(words), ascending
     lines: np.ndarray  # (2, knots): ln of the likelihood ratio for a stranger = slope * lead + intercept
+    usual: np.ndarray  # (LENGTHS, classes): each class's score on others' texts, which is taken off first
     doubts: np.ndarray  # the shares of strangers who may pass for candidates, and the reverse, unseen in training
     works: np.ndarray  # of each class
     source: Source
     background: int = -1  # a class made of the reference texts: then the lead is over it
 
     def probability(self, scores: np.ndarray, words: np.ndarray, prior: float) -> np.ndarray:
-        slopes, intercepts = (np.interp(np.log(np.maximum(words, 1)), self.knots, part) for part in self.lines)
-        ratio = np.exp(np.clip(slopes * _leads(scores.mean(axis=1), self.background) + intercepts, -50, 50))
+        length = np.log(np.maximum(words, 1))
+        slopes, intercepts = (np.interp(length, self.knots, part) for part in self.lines)
+        # A class that an update added is taken to be like the rest.
+        usual = np.pad(self.usual, ((0, 0), (0, scores.shape[2] - self.usual.shape[1])), "mean")
+        nearness = np.transpose([np.interp(length, np.log(LENGTHS), only) for only in np.eye(len(LENGTHS))])
+        leads = _leads(scores.mean(axis=1) - nearness @ usual, self.background)
+        ratio = np.exp(np.clip(slopes * leads + intercepts, -50, 50))
         passing, strange = self.doubts
         odds = (ratio * (1 - passing) + passing) / (1 - strange + strange * ratio) * prior / (1 - prior)
         return odds / (1 + odds)
 
     def state(self) -> State:
-        arrays = {name: getattr(self, name) for name in ("knots", "lines", "doubts", "works")}
+        arrays = {name: getattr(self, name) for name in _ARRAYS}
         return arrays | {"kind": np.array([self.source, self.background])}
 
     @classmethod
     def restore(cls, state: State) -> Self:
         source, background = state["kind"].tolist()
-        return cls(state["knots"], state["lines"], state["doubts"], state["works"], Source(source), background)
+        return cls(**{name: state[name] for name in _ARRAYS}, source=Source(source), background=background)
 
 
 def fit_strangers(
@@ -79,6 +78,9 @@ def fit_strangers(
     """The rows of class -1 or `background` are by strangers: by so many `people`, or else by each candidate."""
     truth, scores = held_out.classes[0], held_out.scores[0].mean(axis=1, dtype=np.float64)
     is_stranger = (truth < 0) | (truth == background)
+    usual = usual_scores(held_out, background)
+    # Those who were left out have been evened out already, each by the fit that scored them.
+    scores -= usual[held_out.bands] * (~is_stranger | (source != Source.LEFT_OUT))[:, None]
     random = np.random.default_rng(0)
     rows = np.append(_telling_rows(truth, ~is_stranger, works, background), np.flatnonzero(is_stranger))
     leads = _leads(_as_new_works(scores, np.where(is_stranger, -1, truth), works, random), background)[rows]
@@ -95,7 +97,7 @@ def fit_strangers(
             found.append([knot, *_fit_line(leads[here], groups[here])])
     knots, *lines = np.transpose(found or [[0.0, 0.0, 0.0]])
     doubts = 1 / (1 + np.array([people or len(works), works.sum()]))
-    return Strangers(knots, np.array(lines), doubts, works, source, background)
+    return Strangers(knots, np.array(lines), usual, doubts, works, source, background)
 
 
 def _leads(scores: np.ndarray, background: int) -> np.ndarray:
@@ -119,9 +121,8 @@ def _as_new_works(scores: np.ndarray, truth: np.ndarray, works: np.ndarray, rand
     """
     rows = np.flatnonzero(truth >= 0)
     own, middle, count = scores[rows, truth[rows]], scores[rows].mean(axis=1), works[truth[rows]]
-    kept = np.where(
-        count > 1, np.sqrt(count / np.maximum(count - 1, 1)), random.uniform(*_LEAD_OF_A_NEW_WORK, len(rows))
-    )
+    growth = np.sqrt(count / np.maximum(count - 1, 1))
+    kept = np.where(count > 1, growth, random.uniform(*_LEAD_OF_A_NEW_WORK, len(rows)))
     moved = scores.copy()
     moved[rows, truth[rows]] = middle + kept * (own - middle)
     return moved

@@ -13,6 +13,7 @@ from whowrote.errors import CorpusError, WhowroteWarning
 from whowrote.features.masking import frequent_keys, mask
 from whowrote.features.texts import Texts
 from whowrote.methods.base import Fit, Method
+from whowrote.model.absences import plan_absences
 from whowrote.model.calibrator import fit_calibrator
 from whowrote.model.card import NOT_FOR, describe_data, measure
 from whowrote.model.examples import REGISTER, Examples, TrainOptions, make_examples, read_labels
@@ -21,7 +22,7 @@ from whowrote.model.held_out import HeldOut
 from whowrote.model.labels import AUTHOR, Label
 from whowrote.model.language import Familiarity, fit_familiarity, name_language
 from whowrote.model.model import Model, best_register_score
-from whowrote.model.strangers import absent_groups, fit_strangers, without_absent
+from whowrote.model.strangers import fit_strangers
 from whowrote.runtime.progress import progress
 
 _KEPT_SCORES = 200_000
@@ -53,7 +54,7 @@ def fit_model(
     works = np.ceil(examples.class_units(0)) if examples.labels[0].name == AUTHOR else None
     if works is not None and loop is None:
         method = method.for_authors() if len(examples.labels) == 1 else method
-        loop = partial(fit_with_folds, absent=absent_groups(works) if open_set and not method.published else [])
+        loop = partial(fit_with_folds, open_set=open_set and not method.published)
     examples = examples.with_blocks()
     labels = count_class_units(examples)
     passage_size = method.passage_size(int(examples.texts.sizes.sum()))
@@ -77,27 +78,25 @@ def count_class_units(examples: Examples) -> list[Label]:
 
 
 def fit_with_folds(
-    examples: Examples, method: Method, passage_size: int | None, seed: int, absent: Sequence[np.ndarray] = ()
+    examples: Examples, method: Method, passage_size: int | None, seed: int, *, open_set: bool = False
 ) -> tuple[Fit, HeldOut]:
-    """The fit to all the examples, and scores from fits that each lacked one fold, or one group of `absent` authors."""
+    """The fit to all the examples, and scores from fits that each lacked one fold, or (with `open_set`) some authors."""
     folds = Folds.deal(examples, passage_size, seed)
     rows = folds.rows
     # A fold that leaves a label without rows cannot be fitted. It can only be so in a tiny corpus.
     usable = [fold for fold in range(folds.count) if (rows.classes[:, folds.mask(fold)] >= 0).any(axis=1).all()]
-    parts = []
-    with progress("Training", len(usable) + len(absent) + 3) as advance:
+    parts, absences = [], plan_absences(folds) if open_set else []
+    with progress("Training", len(usable) + len(absences) + 3) as advance:
         counts = method.count(rows.texts, rows.units)
         advance(2)
         every_row = np.ones(len(rows), np.bool_)
-        masks = [*map(folds.mask, usable), *(~np.isin(rows.classes[0], group) for group in absent), every_row]
+        masks = [*map(folds.mask, usable), *(absence.mask for absence in absences), every_row]
         fits = method.fit_folds(counts, rows.targets(method, seed), masks)
         for fold in usable:
             parts.append(folds.score(next(fits), fold, folds.seen(fold)))
             advance(1)
-        for group in absent:
-            theirs = np.flatnonzero(np.isin(folds.trials.examples.classes[0], group))
-            scored = folds.trials.score(next(fits), theirs, passage_size, [np.empty(0)] * len(rows.classes))
-            parts.append(without_absent(scored, group))
+        for absence in absences:
+            parts.append(absence.score(next(fits)))
             advance(1)
         fit = next(fits)
     return fit, HeldOut.join(
@@ -112,9 +111,8 @@ def assemble_model(
     """Calibrate a fit from held-out scores, and write its card."""
     has_registers = labels[-1].name == REGISTER
     registers = len(labels[-1].classes) if has_registers else 1
-    # An author's few works cannot tell a bias for that author from the luck of which one was held out.
     calibrators = [
-        fit_calibrator(held_out, at, 1 if label.name == REGISTER else registers, alike=label.name == AUTHOR)
+        fit_calibrator(held_out, at, 1 if label.name == REGISTER else registers, of_authors=label.name == AUTHOR)
         for at, label in enumerate(labels)
     ]
     for label, truth in zip(labels, held_out.classes, strict=True):
