@@ -52,7 +52,8 @@ def clean(strings: Iterable[str | None] | pl.Series, *, placeholders: bool = Tru
     """
     if not isinstance(strings, pl.Series):
         strings = pl.Series(list(strings), dtype=pl.String)
-    column = strings.cast(pl.String).fill_null("")
+    column = strings.cast(pl.String)
+    column = column.fill_null("") if column.has_nulls() else column
     sizes = column.str.len_bytes().to_numpy().astype(np.int64)
     starts = np.cumsum(sizes + 1) - sizes - 1
     ends = starts + sizes

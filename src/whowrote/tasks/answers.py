@@ -64,7 +64,7 @@ def _labels_by_name(models: Sequence[Model]) -> dict[str, list[Label]]:
 
 def _names(column: str, names: Sequence[str | None], positions: np.ndarray) -> pl.Series:
     """The name at each position, and null at -1."""
-    return pl.Series(column, [None, *names], pl.String).gather((positions + 1).astype(np.uint32))
+    return pl.Series(column, [None, *names], pl.String)[(positions + 1).astype(np.uint32)]
 
 
 def _numbers(column: str, values: np.ndarray) -> pl.Series:
