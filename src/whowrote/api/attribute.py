@@ -1,20 +1,20 @@
 """`whowrote.attribute`."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from whowrote.api.documents import read_documents
-from whowrote.api.inputs import PathLike, corpus_sources, load, take_options, text_sources
+from whowrote.api.inputs import PathLike, corpus_sources, load, refuse_unknown, take_options, text_sources
 from whowrote.corpus.columns import TEXT, stack
 from whowrote.corpus.options import ReadOptions
 from whowrote.corpus.problems import attribution_problems, holds_attribution_problems
 from whowrote.corpus.reader import read_batches, read_corpus
 from whowrote.errors import UsageError
-from whowrote.methods import DEFAULT_METHOD, make_method
+from whowrote.methods import DEFAULT_METHOD, METHODS, make_method, method_class
 from whowrote.model.examples import TrainOptions
 from whowrote.model.model import Model
 from whowrote.model.storage import is_model_file
@@ -74,6 +74,9 @@ def attribute_sources(
             "A folder of PAN problems holds its own questioned texts. Give it alone." if in_problems else
             "Give KNOWN and QUESTIONED, or one folder of PAN problems (each a subfolder with problem-info.json)."
         )  # fmt: skip
+    kinds = TrainOptions, *map(method_class, METHODS if options else ())
+    if unknown := options.keys() - {one.name for kind in kinds for one in fields(kind)}:
+        refuse_unknown(dict.fromkeys(sorted(unknown)), CaseOptions, AnswerOptions, ReadOptions, *kinds)
     if saved and (fixed := ["method"] * (method is not None) + list(options)):
         raise UsageError(f"A saved model has its own method and settings. Leave out {fixed[0]!r}, or give a corpus.")
     training = take_options(TrainOptions, options)

@@ -43,14 +43,20 @@ def all_tokens(texts: Texts) -> tuple[np.ndarray, np.ndarray]:
     return np.concatenate([tokens[:, : offsets[-1]] for tokens, offsets in batches], axis=1), np.cumsum(counts)
 
 
-def frequent_keys(texts: Texts, units: np.ndarray, count: int = KEPT_WORDS) -> np.ndarray:
+def frequent_keys(
+    texts: Texts, units: np.ndarray, count: int = KEPT_WORDS, authors: np.ndarray | None = None
+) -> np.ndarray:
     """The token keys of at most `count` words that stay, the most frequent first.
 
     Words are ranked by the mean over units of the root of their rate, which one unit cannot raise far.
+    Where the units are works, give each text's `authors`: a word that only one of them uses may be their subject.
     """
-    keys, unit_of_word, capitalised = _sample_words(texts, np.asarray(units))
+    keys, row_of_word, capitalised = _sample_words(texts)
     if not len(keys):
         return keys
+    unit_of_word = np.unique(np.asarray(units)[row_of_word], return_inverse=True)[1]
+    if unit_of_word.min() == unit_of_word.max():
+        unit_of_word = np.arange(len(keys)) * _BLOCKS_OF_A_LONE_UNIT // len(keys)
     unit_sizes = np.bincount(unit_of_word)
     pairs, in_unit = np.unique(keys.astype(np.int64) << 31 | unit_of_word, return_counts=True)
     words, first_pair, reach = np.unique(pairs >> 31, return_index=True, return_counts=True)
@@ -58,13 +64,16 @@ def frequent_keys(texts: Texts, units: np.ndarray, count: int = KEPT_WORDS) -> n
     strength = np.add.reduceat(np.sqrt(in_unit / unit_sizes[pairs & 0x7FFFFFFF]), first_pair)
     capitals = np.bincount(np.searchsorted(words, keys[capitalised]), minlength=len(words))
     eligible = np.flatnonzero((totals >= LEAST_COUNT) & (reach > 1) & (capitals < NAME_SHARE * totals))
+    if authors is not None:
+        users = np.unique(keys.astype(np.int64) << 31 | (authors[row_of_word] + 1)) >> 31
+        eligible = eligible[np.unique(users, return_counts=True)[1][eligible] > 1]
     ranked = eligible[np.argsort(-strength[eligible], kind="stable")][: 3 * count]
     by_chance = -np.expm1(-np.outer(totals[ranked] / len(keys), unit_sizes)).sum(axis=1)
     return words[ranked[reach[ranked] >= LEAST_SPREAD * by_chance][:count]].astype(np.uint32)
 
 
-def _sample_words(texts: Texts, units: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each word of a sample: its key, its unit counted from 0, and whether it is written like a name."""
+def _sample_words(texts: Texts) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each word of a sample: its key, its text's row, and whether it is written like a name."""
     rows = np.arange(0, len(texts), len(texts) // _SAMPLE_ROWS + 1)
     starts = texts.starts[rows]
     sample = Texts(texts.data, starts, np.minimum(texts.ends[rows], starts + _SAMPLE_BYTES // max(len(rows), 1)))
@@ -72,13 +81,10 @@ def _sample_words(texts: Texts, units: np.ndarray) -> tuple[np.ndarray, np.ndarr
     is_word = tokens[SHAPE] >= SMALL
     row_of_word = np.repeat(np.arange(len(rows)), np.diff(offsets))[is_word]
     tokens = tokens[:, is_word]
-    unit_of_word = np.unique(units[rows], return_inverse=True)[1][row_of_word]
-    if len(unit_of_word) and unit_of_word.min() == unit_of_word.max():
-        unit_of_word = np.arange(len(unit_of_word)) * _BLOCKS_OF_A_LONE_UNIT // len(unit_of_word)
     # "I" and "I'll" are not names.
     second_byte = texts.data.take(starts[row_of_word] + tokens[START] + 1, mode="clip")
     one_letter = (tokens[END] - tokens[START] == 1) | (second_byte == ord("'"))
-    return tokens[KEY], unit_of_word, (tokens[SHAPE] >= CAPITALISED) & ~one_letter
+    return tokens[KEY], rows[row_of_word], (tokens[SHAPE] >= CAPITALISED) & ~one_letter
 
 
 def mask(texts: Texts, keys: np.ndarray) -> Texts:

@@ -59,7 +59,8 @@ def fit_model(
     labels = count_class_units(examples)
     passage_size = method.passage_size(int(examples.texts.sizes.sum()))
     familiarity = fit_familiarity(examples.passages(_SAMPLED_PASSAGE_BYTES).texts, len(np.unique(examples.units)))
-    kept_words = frequent_keys(examples.texts, examples.units) if options.mask_topic else None
+    authors = None if works is None else examples.classes[0]
+    kept_words = frequent_keys(examples.texts, examples.units, authors=authors) if options.mask_topic else None
     if kept_words is not None:
         examples = replace(examples, texts=mask(examples.texts, kept_words))
     scored_size = None if method.published else passage_size
@@ -80,7 +81,7 @@ def count_class_units(examples: Examples) -> list[Label]:
 def fit_with_folds(
     examples: Examples, method: Method, passage_size: int | None, seed: int, *, open_set: bool = False
 ) -> tuple[Fit, HeldOut]:
-    """The fit to all the examples, and scores from fits that each lacked one fold, or (with `open_set`) some authors."""
+    """The fit to all the examples, and scores from fits that each lacked a fold or, for an open set, some authors."""
     folds = Folds.deal(examples, passage_size, seed)
     rows = folds.rows
     # A fold that leaves a label without rows cannot be fitted. It can only be so in a tiny corpus.
