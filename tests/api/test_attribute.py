@@ -68,6 +68,14 @@ def test_every_text_gets_a_row_in_order(model):
     assert rows["shelf"].to_list() == [4, 3, 2, 1]
 
 
+def test_a_kept_column_replaces_no_result(model):
+    names = ["author", "author_p_none", "first_word"]
+    texts = pl.DataFrame({"text": BY_CANDIDATES[0]} | dict.fromkeys(names, "kept"))
+    row = whowrote.attribute(model, texts, keep=names, rolling=True).row(0, named=True)
+    assert [row[f"{name}_input"] for name in names] == ["kept"] * 3
+    assert (row["author_best"], row["first_word"]) == ("w0", 1)
+
+
 def test_by_pools_the_questioned_rows(model):
     texts = pl.DataFrame({"text": [write(at % 2, at + 10, 150) for at in range(8)], "account": ["a", "b"] * 4})
     assert whowrote.attribute(model, texts, by="account").select("id", "author").rows() == [("a", "w0"), ("b", "w1")]

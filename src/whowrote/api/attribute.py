@@ -1,6 +1,6 @@
 """`whowrote.attribute`."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,7 @@ from whowrote.report.attribution import MOST_EXPLAINED, check_attribution_path, 
 from whowrote.runtime.files import check_output
 from whowrote.runtime.threads import limit_jobs
 from whowrote.tasks.answers import AnswerOptions
-from whowrote.tasks.attribute import PRIOR_NONE, Attributor, Case, CaseOptions
+from whowrote.tasks.attribute import P_NONE, PRIOR_NONE, Attributor, Case, CaseOptions
 from whowrote.tasks.attribution_measures import problem_measures
 from whowrote.tasks.candidates import Candidates, learn_candidates, ready_candidates
 from whowrote.tasks.profile import on_threads
@@ -65,7 +65,7 @@ def attribute_sources(
     """`attribute` for sources as the reader takes them. With `to_show`, the cases hold what a report needs."""
     reading, answering = take_options(ReadOptions, options), take_options(AnswerOptions, options)
     asking = take_options(CaseOptions, options)
-    sources = [known] if isinstance(known, Model) else corpus_sources(known)
+    sources: list[Any] = [known] if isinstance(known, Model) else corpus_sources(known)
     references = [] if reference is None else corpus_sources(reference)
     saved = len(sources) == 1 and (isinstance(sources[0], Model) or is_model_file(sources[0]))
     in_problems = len(sources) == 1 and holds_attribution_problems(sources[0])
@@ -74,7 +74,7 @@ def attribute_sources(
             "A folder of PAN problems holds its own questioned texts. Give it alone." if in_problems else
             "Give KNOWN and QUESTIONED, or one folder of PAN problems (each a subfolder with problem-info.json)."
         )  # fmt: skip
-    kinds = TrainOptions, *map(method_class, METHODS if options else ())
+    kinds: list[type] = [TrainOptions, *map(method_class, METHODS if options else ())]
     if unknown := options.keys() - {one.name for kind in kinds for one in fields(kind)}:
         refuse_unknown(dict.fromkeys(sorted(unknown)), CaseOptions, AnswerOptions, ReadOptions, *kinds)
     if saved and (fixed := ["method"] * (method is not None) + list(options)):
@@ -95,18 +95,21 @@ def attribute_sources(
 
     def answer(candidates: Candidates, texts: Sequence[Any]) -> Case:
         shown: list[str] = []
-
-        def prepared(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-            for batch in batches:
-                shown.extend(batch[TEXT][: (MOST_EXPLAINED - len(shown)) * (output is not None and to_show)])
-                yield windows(batch, asking.window, asking.step) if asking.rolling else batch
-
         kept, documents = read_documents(texts, reading, result.unreadable, by, keep)
+        # A kept column must not take the place of a result.
+        renamed = {name: f"{name}_input" for name in kept if name in (P_NONE, FIRST_WORD, LAST_WORD)}
+        kept = [renamed.get(name, name) for name in kept]
+
+        def prepared(batch: pl.DataFrame) -> pl.DataFrame:
+            shown.extend(batch[TEXT].head(MOST_EXPLAINED - len(shown)) if to_show else ())
+            batch = batch.rename(renamed)
+            return windows(batch, asking.window, asking.step) if asking.rolling else batch
+
         attributor = Attributor(
             [candidates.model], answering, language, [FIRST_WORD, LAST_WORD] * asking.rolling + kept,
             candidates=candidates, prior_none=prior_none, with_leaders=to_show,
         )  # fmt: skip
-        rows = stack(list(on_threads(attributor, prepared(documents))))
+        rows = stack(list(on_threads(attributor, map(prepared, documents))))
         return Case(candidates, rows, shown, prior_none, answering.prior)
 
     with limit_jobs(jobs):

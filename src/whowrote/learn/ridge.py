@@ -82,7 +82,7 @@ class RidgeSolver:
         """Classes weigh the same, however many rows they have. A row of class -1 is left out."""
         used = np.flatnonzero(classes >= 0)
         sizes = np.bincount(classes[used], minlength=class_count)
-        present = (sizes > 0) / max(np.count_nonzero(sizes), 1)
+        present = (sizes > 0) / max(int(np.count_nonzero(sizes)), 1)
         shares = (present / np.maximum(sizes, 1))[classes[used]].astype(np.float32)
         products = self._products[np.ix_(used, used)]
         with_centre = products @ shares

@@ -60,8 +60,9 @@ def stretches(rows: pl.DataFrame) -> pl.DataFrame:
         ((middle + middle.shift(1)) // 2 + 1).fill_null(1).cast(pl.Int64).alias(FIRST_WORD),
         ((middle + middle.shift(-1)) // 2).fill_null(pl.col(LAST_WORD)).cast(pl.Int64).alias(LAST_WORD),
     )
+    chance = pl.when(pl.col(AUTHOR).is_not_null()).then(f"{AUTHOR}_probability")
     runs = owned.group_by(pl.struct(AUTHOR, "note").rle_id().alias("run"), maintain_order=True)
     return runs.agg(
         pl.col(FIRST_WORD).first(), pl.col(LAST_WORD).last(), pl.col(AUTHOR, "note").first(),
-        pl.when(pl.col(AUTHOR).is_not_null()).then(f"{AUTHOR}_probability").mean().alias("probability"),
+        chance.mean().alias("probability"),
     ).drop("run")  # fmt: skip

@@ -51,9 +51,10 @@ def _sample_rows(classes: np.ndarray) -> np.ndarray:
     """Every row, or the same number from each class that has so many, spread evenly through its works."""
     sizes = np.bincount(classes[classes >= 0])
     quotas = np.arange(_LEAST_ROWS_OF_A_CLASS, _MOST_ROWS)
-    quota = quotas[max(np.searchsorted(np.minimum(sizes, quotas[:, None]).sum(axis=1), _MOST_ROWS, "right") - 1, 0)]
+    fitting = quotas[np.minimum(sizes, quotas[:, None]).sum(axis=1) <= _MOST_ROWS]
+    quota = int(fitting.max(initial=_LEAST_ROWS_OF_A_CLASS))
     turn = pl.int_range(pl.len())
-    chosen = pl.DataFrame({"class": classes}).select((turn * int(quota) % pl.len() < int(quota)).over("class"))
+    chosen = pl.DataFrame({"class": classes}).select((turn * quota % pl.len() < quota).over("class"))
     return np.flatnonzero(chosen.to_series().to_numpy() & (classes >= 0))
 
 

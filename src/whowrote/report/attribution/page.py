@@ -77,9 +77,10 @@ def _basis(case: Case) -> dict[str, Any]:
         "prior_none": case.prior_none,
         "equal_prior": (case.prior or label.prior) == "equal",
         "strangers": case.candidates.strangers and _SOURCES[case.candidates.strangers.source],
+        "lone": int((model.strangers.works == 1).sum()) if model.strangers else 0,
         "accuracy": [
             (
-                "whole works" if line["words"] == "all" else f"{line['words']} words",
+                "whole" if line["words"] == "all" else f"{line['words']} words",
                 line["texts"],
                 line["balanced_accuracy"],
             )
