@@ -1,18 +1,20 @@
 """A scikit-learn classifier over raw texts."""
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
 import polars as pl
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
 from whowrote.api.inputs import text_sources
 from whowrote.api.train import train
+from whowrote.api.update import update
 from whowrote.corpus.reader import read_corpus
-from whowrote.errors import UsageError
+from whowrote.errors import CorpusError, UsageError, WhowroteWarning
 from whowrote.learn.calibration import softmax
 from whowrote.methods import DEFAULT_METHOD
 from whowrote.model.screening import judge_texts
@@ -52,19 +54,33 @@ class AuthorClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """`groups` names each text's author. Pass it if authors have several texts, or probabilities run high."""
         check_classification_targets(y)
-        self.classes_ = np.unique(column_or_1d(y, warn=True))
+        names = np.unique(column_or_1d(y, warn=True))
+        if len(names) < 2:
+            raise CorpusError(f"The first texts must be of two or more classes, and y has {len(names)}.")
         self.model_ = train(
-            self._corpus(X, y, groups), LABEL, method=self.method, jobs=self._jobs, mask_topic=self.mask_topic,
+            _corpus(X, y, groups, names), LABEL, method=self.method, jobs=self._jobs, mask_topic=self.mask_topic,
             seed=self.random_state or 0, categorical=True, **(self.settings or {}),
         )  # fmt: skip
+        self.classes_ = self._names = names
         return self
 
-    def _corpus(self, X: Any, y: Any, groups: Any) -> pl.DataFrame:
-        """Classes go by their position, since the reader would take "A" and "a" for one."""
-        check_consistent_length(X, y, groups)
-        positions = np.searchsorted(self.classes_, column_or_1d(y))
-        authors = pl.Series(map(str, groups), dtype=pl.String) if groups is not None else None
-        return pl.DataFrame({"text": _texts(X), LABEL: positions.astype(str).tolist()}).with_columns(author=authors)
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, groups: Any = None) -> Self:
+        """Learn these texts too. A new class may come at any time; naming it in `classes` gives it its column early."""
+        if not hasattr(self, "model_"):
+            self.fit(X, y, groups)
+        else:
+            check_classification_targets(y)
+            given = unique_labels(self._names, column_or_1d(y, warn=True))
+            names = np.concatenate([self._names, given[~np.isin(given, self._names)]])
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "New to the label", WhowroteWarning)
+                self.model_ = update(
+                    self.model_, _corpus(X, y, groups, names), jobs=self._jobs, merge_classes=True,
+                    seed=self.random_state or 0,
+                )  # fmt: skip
+            self._names = names
+        self.classes_ = unique_labels(self.classes_, self._names, *([] if classes is None else [classes]))
+        return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
         return self._judge(X)[0]
@@ -78,7 +94,7 @@ class AuthorClassifier(ClassifierMixin, BaseEstimator):
         model, label = self.model_, self.model_.labels[0]
         with limit_jobs(self._jobs):
             verdicts = judge_texts(model.clean(_texts(X)), [model], self.prior)
-        columns = np.array(label.classes, int)
+        columns = np.searchsorted(self.classes_, self._names[np.array(label.classes, int)])
         chances = np.zeros((len(verdicts.screening.words), len(self.classes_)))
         chances[:, columns] = softmax(label.log_prior(self.prior))
         winners = chances.argmax(axis=1)
@@ -86,6 +102,15 @@ class AuthorClassifier(ClassifierMixin, BaseEstimator):
             chances[np.ix_(verdicts.rows[0], columns)] = judged.probabilities[0]
             winners[verdicts.rows[0]] = columns[model.winners(judged.scores[0], judged.probabilities[0])]
         return chances, winners
+
+
+def _corpus(X: Any, y: Any, groups: Any, names: np.ndarray) -> pl.DataFrame:
+    """Classes go by their position in `names`, since the reader would take "A" and "a" for one."""
+    check_consistent_length(X, y, groups)
+    order = np.argsort(names)
+    positions = order[np.searchsorted(names, column_or_1d(y), sorter=order)]
+    authors = pl.Series(map(str, groups), dtype=pl.String) if groups is not None else None
+    return pl.DataFrame({"text": _texts(X), LABEL: positions.astype(str).tolist()}).with_columns(author=authors)
 
 
 def _texts(X: Any) -> pl.Series:

@@ -18,6 +18,9 @@ class Presence(NamedTuple):
     users: np.ndarray  # (classes, features) uint32
     units: np.ndarray  # (classes,)
 
+    def plus(self, other: "Presence") -> "Presence":
+        return Presence(self.users + other.users, self.units + other.units)
+
 
 def fill_scales(presence: Presence, problems: np.ndarray, scales: np.ndarray) -> None:
     """Write squared feature weights into `scales`, for each (lane, weighting, class) row of `problems`."""

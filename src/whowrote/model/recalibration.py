@@ -6,7 +6,8 @@ import numpy as np
 
 from whowrote.learn.calibration import Stack, uninformed_stack
 from whowrote.model.calibrator import Calibrator, fit_calibrator
-from whowrote.model.held_out import HeldOut
+from whowrote.model.held_out import HeldOut, length_bands
+from whowrote.model.labels import AUTHOR, Label
 
 # The old calibration was for another fit, so it counts for no more than this many units.
 _MOST_OLD_UNITS = 200
@@ -39,24 +40,24 @@ def widen_calibrator(calibrator: Calibrator, classes: int) -> Calibrator:
     return Calibrator(calibrator.knots, Stack(slopes, wider, biases))
 
 
-def recalibrate(old: Calibrator, kept: HeldOut, new: HeldOut, label: int, old_units: float) -> Calibrator:
+def recalibrate(old: Calibrator, kept: HeldOut, new: HeldOut, label: int, before: Label) -> Calibrator:
     """Move toward a calibration from all the rows, at each length and register as far as the new rows speak for it."""
     registers = len(old.stacks.slopes)
     kept, new = (part.take(part.classes[label] >= 0) for part in (kept, new))
     joined = HeldOut.join([kept, new])
     if not len(new.words) or len(np.unique(joined.classes[label])) < 2:
         return old
-    fresh = fit_calibrator(joined, label, registers)
-    old_bands, fresh_bands = (_bands_of(one.knots, joined) for one in (old, fresh))
+    fresh = fit_calibrator(joined, label, registers, of_authors=before.name == AUTHOR)
+    old_bands, fresh_bands = (length_bands(np.exp(one.knots)) for one in (old, fresh))
     knots = np.sort(np.append(old.knots, fresh.knots[~np.isin(fresh_bands, old_bands)]))
-    bands = _bands_of(knots, joined)
+    bands = length_bands(np.exp(knots))
     stacks = []
     for register in range(registers):
         new_units, kept_rows = np.transpose([
             [len(np.unique(new.units[_in_cell(new, register, band)])), _in_cell(kept, register, band).sum()]
             for band in bands
         ])  # fmt: skip
-        weight_of_old = min(old_units, _MOST_OLD_UNITS) * np.maximum(1 - kept_rows / _ENOUGH_ROWS, 0)
+        weight_of_old = min(sum(before.units), _MOST_OLD_UNITS) * np.maximum(1 - kept_rows / _ENOUGH_ROWS, 0)
         share = new_units / np.maximum(new_units + weight_of_old, 1)
         # Rows of a single class cannot calibrate a register.
         share *= len(np.unique(joined.classes[label, joined.registers == register])) > 1
@@ -64,10 +65,6 @@ def recalibrate(old: Calibrator, kept: HeldOut, new: HeldOut, label: int, old_un
         ends = zip(*(one.stack_for(np.exp(knots), here) for one in (old, fresh)), strict=True)
         stacks.append([(start.T + share * (end - start).T).T for start, end in ends])
     return Calibrator(knots, Stack(*map(np.stack, zip(*stacks, strict=True))))
-
-
-def _bands_of(knots: np.ndarray, any_rows: HeldOut) -> np.ndarray:
-    return replace(any_rows, words=np.exp(knots)).bands
 
 
 def _in_cell(rows: HeldOut, register: int, band: int) -> np.ndarray:

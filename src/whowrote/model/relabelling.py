@@ -12,6 +12,9 @@ from whowrote.errors import CorpusError
 from whowrote.model.labels import AUTHOR, MOST_CLASSES, Label, as_numbers
 from whowrote.model.model import Model
 
+# How far outside a numeric label's span a new value may lie, in spans: a year of birth is not an age.
+_FARTHEST_NUMBER = 3
+
 
 def given_values(model: Model, documents: pl.DataFrame, names: Sequence[str]) -> dict[int, pl.Series]:
     """By position, the values of the named labels or else of all that the documents have."""
@@ -43,6 +46,8 @@ def with_new_classes(label: Label, values: pl.Series, *, merge_classes: bool) ->
     new = values.filter(~known).drop_nulls().unique().sort().to_list()
     if new and label.numeric:
         raise CorpusError(f"The label {label.name!r} is a number, but the corpus has {new[0]!r}. Leave it blank there.")
+    if label.numeric:
+        _check_reach(label, as_numbers(values))
     if len(new) > 1 and not (known.any() or merge_classes or label.name == AUTHOR):
         raise CorpusError(
             f"The classes of {label.name!r} do not match: the model has {', '.join(label.classes[:12])}, but the "
@@ -51,6 +56,16 @@ def with_new_classes(label: Label, values: pl.Series, *, merge_classes: bool) ->
     if (count := len(label.classes) + len(new)) > MOST_CLASSES:
         raise CorpusError(f"The label {label.name!r} would have {count:,} classes; the limit is {MOST_CLASSES:,}.")
     return replace(label, classes=label.classes + new, units=label.units + [0.0] * len(new))
+
+
+def _check_reach(label: Label, numbers: pl.Series) -> None:
+    low, high = label.quantiles[0][0], label.quantiles[-1][-1]
+    reach = _FARTHEST_NUMBER * (high - low)
+    for wild in numbers.filter(~numbers.is_between(low - reach, high + reach)):
+        raise CorpusError(
+            f"The corpus has {label.name} {wild:g}, far from the {low:g} to {high:g} that the model has learned. "
+            "Correct it or leave it blank; for another scale, train a new model."
+        )
 
 
 def with_new_numbers(label: Label, values: pl.Series, added_units: Sequence[float]) -> Label:

@@ -57,11 +57,13 @@ def update_model(model: Model, documents: pl.DataFrame, names: Sequence[str], op
     taught = make_examples(
         documents, [labels[at] for at in values], list(values.values()), placeholders=not model.method.published
     )
-    examples = for_model(model, labels, taught.with_blocks(), list(values))
+    # Only a new author's lone work needs cutting up: that of a known one is tested by what the model knows already.
+    new_authors = len(labels[0].classes) > len(model.labels[0].classes)
+    examples = for_model(model, labels, taught.with_blocks() if new_authors else taught, list(values))
     for at, (old, label) in enumerate(zip(model.all_labels, labels, strict=True)):
         added = examples.class_units(at)
         if label.numeric and at in values:
-            label = with_new_numbers(label, values[at].gather(taught.origins), added)
+            label = with_new_numbers(label, values[at].gather(examples.origins), added)
         elif new := label.classes[len(old.classes) :]:
             listed = ", ".join(map(repr, new[:12])) + ", ..." * (len(new) > 12)
             warnings.warn(f"New to the label {label.name!r}: {listed}.", WhowroteWarning, stacklevel=2)
@@ -100,6 +102,11 @@ def for_model(model: Model, labels: list[Label], examples: Examples, positions: 
     """Examples of the labels at these positions, with the model's others blank and each unit's register judged."""
     classes = np.full((len(labels), len(examples)), -1, np.int32)
     classes[positions] = examples.classes
+    for at, label in enumerate(labels):
+        if label.coarser:
+            # An age is held to agree with the age group, so it cannot be learned alone.
+            groups = classes[model.label_index(label.coarser)]
+            groups[groups < 0] = np.append(label.coarser_classes, -1)[classes[at, groups < 0]]
     if model.registers:
         pooled = replace(examples, classes=classes[:1] * 0).pooled()
         chances = model.judge(pooled.texts, word_counts(pooled.texts)).registers
@@ -143,6 +150,6 @@ def _recalibrated(model: Model, labels: list[Label], fit: Fit, scored: HeldOut |
     if scored:
         scored = replace(scored, units=scored.units + held_out.units.max() + 1)
         for at, label in enumerate(model.labels):
-            calibrators[at] = recalibrate(calibrators[at], held_out, scored, at, sum(label.units))
+            calibrators[at] = recalibrate(calibrators[at], held_out, scored, at, label)
         held_out = HeldOut.join([held_out, scored]).sample(_KEPT_SCORES, seed)
     return replace(model, all_labels=labels, fit_state=fit.state(), calibrators=calibrators, held_out=held_out)

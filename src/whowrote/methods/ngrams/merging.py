@@ -15,8 +15,7 @@ from whowrote.methods.ngrams.counting import Lexicon, count_known, count_views
 from whowrote.methods.ngrams.fit import NgramsFit
 from whowrote.methods.ngrams.view_fit import ViewFit, count_presence, fit_view, list_problems
 
-# Each round after the first starts from the average, and so learns what the other shards' weights get wrong.
-ROUNDS = 2
+_LONGEST_STRIDE = 8.0
 
 
 class Shard(NamedTuple):
@@ -40,15 +39,28 @@ class Progress:
     weights: dict[str, np.ndarray]  # (features + 1, folds * problems); the last row holds the biases
 
 
+def strides(shards: int) -> tuple[float, ...]:
+    """For each round, how far the weights go toward the average of the shards' solutions, which start from them.
+
+    An average keeps what all shards learn, but divides what only one does. So the second round goes well past it,
+    and the third takes back what that overdid. With 16 shards of blogs, one round alone lost 3 points.
+    """
+    return (1, 1) if shards <= 2 else (1, min(shards / 2, _LONGEST_STRIDE), 1)
+
+
 def fit_shards(method: Ngrams, sample: Shard, corpus_bytes: int, run: Run) -> list[NgramsFit]:
     problems, names = len(list_problems(sample.folds[0].class_counts)), method.view_names
     limit = min(method.vocabulary_size(corpus_bytes), MOST_WEIGHTS // problems // len(names))
     counts = count_views(sample.texts, sample.folds[0].units, names, limit)
     known = Progress(counts.lexicons, counts.keys, {}, {})
     del counts
-    known = replace(known, presences=_sum_presences(run(_count_shard, known)))
-    for _ in range(ROUNDS):
-        known = replace(known, weights=_average(run(_solve_shard, known)))
+    presences, shards = _add_up(run(_count_shard, known), _add_presences)
+    known = replace(known, presences=presences)
+    for stride in strides(shards):
+        totals, _ = _add_up(run(_solve_shard, known), np.add)
+        starts = {name: known.weights.get(name, 0) for name in names}
+        moved = {name: (1 - stride) * starts[name] + stride / shards * totals[name] for name in names}
+        known = replace(known, weights=moved)
 
     def view_of(name: str, fold: int) -> ViewFit:
         weights = known.weights[name][:, fold * problems :][:, :problems]
@@ -68,15 +80,8 @@ def _count_shard(known: Progress, shard: Shard) -> dict[str, list[list[Presence]
     }
 
 
-def _sum_presences(by_shard: Iterator[dict[str, list[list[Presence]]]]) -> dict[str, list[list[Presence]]]:
-    totals = next(by_shard)
-    for part in by_shard:
-        for name, folds in part.items():
-            totals[name] = [
-                [Presence(one.users + two.users, one.units + two.units) for one, two in zip(*pair, strict=True)]
-                for pair in zip(totals[name], folds, strict=True)
-            ]
-    return totals
+def _add_presences(totals: list[list[Presence]], part: list[list[Presence]]) -> list[list[Presence]]:
+    return [list(map(Presence.plus, *of_fold)) for of_fold in zip(totals, part, strict=True)]
 
 
 def _solve_shard(known: Progress, shard: Shard) -> dict[str, np.ndarray]:
@@ -89,8 +94,9 @@ def _solve_shard(known: Progress, shard: Shard) -> dict[str, np.ndarray]:
     return solved
 
 
-def _average(by_shard: Iterator[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
+def _add_up(by_shard: Iterator[dict[str, Any]], add: Callable[[Any, Any], Any]) -> tuple[dict[str, Any], int]:
+    """The total for each view, and the number of shards."""
     totals, count = next(by_shard), 1
     for part in by_shard:
-        totals, count = {name: totals[name] + weights for name, weights in part.items()}, count + 1
-    return {name: total / np.float32(count) for name, total in totals.items()}
+        totals, count = {name: add(totals[name], own) for name, own in part.items()}, count + 1
+    return totals, count

@@ -60,7 +60,7 @@ def _most_used(view: ViewFit, count: int) -> np.ndarray | slice:
 def _update_view(old: ViewFit, kept: np.ndarray | slice, keys: np.ndarray, matrix: Sparse, targets: Targets) -> ViewFit:
     new = count_presence(matrix, len(keys), targets)
     before = [_widen(presence, kept, added) for presence, added in zip(old.presences, new, strict=True)]
-    after = [Presence(one.users + two.users, one.units + two.units) for one, two in zip(before, new, strict=True)]
+    after = list(map(Presence.plus, before, new))
     view = ViewFit.assemble(keys, after, *_carry_weights(old, kept, len(keys), targets.class_counts))
     _solve_again(view, before, matrix, targets)
     return view
