@@ -54,9 +54,7 @@ def test_subfolders_within_the_classes_of_a_table_are_authors(tmp_path):
 
 
 def test_labels_from_metadata_however_it_names_the_files(tmp_path):
-    listing = (
-        "Sources\nFile;Author;gender\ntexts\\a.txt;Ann;female\nB;Bob;male\ncafe\u0301.txt;Cy;male\ngone.txt;D;male\n"
-    )
+    listing = "Title\nFile;Author;gender\ntexts\\a.txt;Ann;female\nB;Bob;male\ncafe\u0301;Cy;male\ngone.txt;D;male\n"
     files = {"texts/a.txt": "a", "texts/b.txt": "b", "texts/café.txt": "c", "texts/d.txt": "d", "metadata.csv": listing}
     with pytest.warns(WhowroteWarning, match=r"not there: gone\.txt"):
         corpus = read(tmp_path, files)

@@ -27,6 +27,7 @@ SAMPLES = table_files() | {
     "a.docx": word_file("One", "Two"),
     "a.pdf": pdf_file("One", "Two"),
 }
+PROBLEM_INFO = b'{"unknown-folder": "p", "candidate-authors": [{"author-name": "p"}]}'
 MARKS = [bytes([byte]) for byte in b'\0\n\r\t",;\\<>&{}[]:\xff\xe9'] + [b"text", b"\\ud83d", b"\xff\xfe", b"&#xD800;"]
 
 
@@ -69,10 +70,7 @@ def test_a_spoiled_file(tmp_path, name, data):
 def test_a_spoiled_part_of_a_sound_archive(tmp_path, name, part, data):
     with zipfile.ZipFile(io.BytesIO(SAMPLES[name])) as sound, zipfile.ZipFile(tmp_path / name, "w") as archive:
         for member in sound.namelist():
-            if "styles" not in member.lower() or name == "t.xlsx":
-                content = sound.read(member)
-            else:
-                content = b"<styles/>"  # most of the file, and slow to parse
+            content = sound.read(member)
             archive.writestr(member, data.draw(spoiled(content)) if member == part else content)
     read_or_refuse(tmp_path / name)
 
@@ -98,7 +96,7 @@ def test_any_json(tmp_path, records):
         ("metadata.csv", b"file,author,kind\na.xml,Ann,x\np/unknown.txt,Bob,y\n", read_or_refuse),
         ("truth.txt", b"a:::F:::25-34:::1:::2:::3:::4:::5\n", read_or_refuse),
         ("truth.txt", b"p Y\nq N\n", verification_problems),
-        ("problem-info.json", b'{"unknown-folder": "p", "candidate-authors": [{"author-name": "p"}]}', attribution_problems),
+        ("problem-info.json", PROBLEM_INFO, attribution_problems),
     ],
     ids=["metadata", "profiling", "verification", "attribution"],
 )  # fmt: skip

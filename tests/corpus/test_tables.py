@@ -60,6 +60,11 @@ def test_columns_of_other_names(tmp_path):
     assert table.select("id", "text", "author").rows() == [("1", "Hello", "ann")]
 
 
+def test_repeated_blank_and_reserved_names_are_told_apart(tmp_path):
+    table = read_one(tmp_path, "t.csv", "text,a,a,,*,^a$,_source\n1,2,3,4,5,6,7\n")
+    assert table.columns[3:-1] == ["a", "a_3", "column_4", "*_5", "^a$_6", "_source_7"]
+
+
 def test_commas_belong_to_the_text_in_a_table_of_one_column(tmp_path):
     assert read_one(tmp_path, "t.csv", 'text\nWell, yes.\n""\n"a\nb"\n')["text"].to_list() == ["Well, yes.", "", "a\nb"]
 

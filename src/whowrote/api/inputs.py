@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,11 +17,15 @@ PathLike = str | os.PathLike[str]
 Options = TypeVar("Options")
 
 _LONGEST_PATH = 4096
+_MISSPELLED = 0.85  # no two options are as alike as this
 
 
 def take_options(kind: type[Options], keywords: dict[str, Any]) -> Options:
     """A dataclass of options, from those of the keywords that are its fields. They leave `keywords`."""
     names = [field.name for field in fields(kind)]  # type: ignore[arg-type]
+    for name in keywords.keys() - names:
+        if get_close_matches(name, names, cutoff=_MISSPELLED):
+            raise UsageError(f"There is no option {name!r}. {suggest(name, names)}")
     return kind(**{name: keywords.pop(name) for name in names if name in keywords})
 
 

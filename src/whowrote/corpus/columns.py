@@ -47,7 +47,8 @@ def distinct_names(header: Iterable[str | None]) -> list[str]:
     names: dict[str, None] = {}
     for number, cell in enumerate(header, 1):
         name = " ".join((cell or "").split()) or f"column_{number}"
-        while name in names or name in RESERVED:
+        # polars would take `*` and `^...$` for patterns.
+        while name in names or name in (*RESERVED, "*") or (name[0], name[-1]) == ("^", "$"):
             name += f"_{number}"
         names[name] = None
     return list(names)

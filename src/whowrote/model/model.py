@@ -166,7 +166,7 @@ class Model:
                 card=header["card"],
                 strangers=Strangers.restore(state) if (state := part_of_state("strangers", arrays)) else None,
             )
-        except (KeyError, TypeError, WhowroteError) as error:
+        except (AttributeError, KeyError, TypeError, WhowroteError) as error:
             raise ModelError(
                 f"{path} holds something that this whowrote does not know ({error}). Upgrade whowrote."
             ) from error

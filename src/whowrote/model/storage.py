@@ -10,7 +10,8 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from whowrote.errors import ModelError
+from whowrote.corpus.documents import DOCUMENT_FORMATS
+from whowrote.errors import ModelError, UsageError
 from whowrote.methods.base import State
 from whowrote.runtime.files import atomic_path
 
@@ -27,6 +28,9 @@ def _checksum(header: str, arrays: State) -> int:
 
 
 def write_model_file(path: str | os.PathLike[str], header: dict[str, Any], arrays: State) -> None:
+    # A table can list its texts as files, which `check_output` does not see.
+    if Path(path).suffix and Path(path).suffix.lower() in DOCUMENT_FORMATS and Path(path).exists():
+        raise UsageError(f"{path} is named like a text, and a model would replace it. Choose another name.")
     arrays = {name: np.require(array, requirements="C") for name, array in arrays.items()}
     # One entry, since safetensors writes several in an order that changes from run to run.
     described = {
@@ -64,7 +68,7 @@ def read_model_file(path: str | os.PathLike[str]) -> tuple[dict[str, Any], State
             arrays = {name: opened.get_tensor(name) for name in opened.keys()}  # noqa: SIM118
     except OSError as error:
         raise ModelError(f"Cannot read {path}: {error.strerror or error}.") from error
-    except (SafetensorError, AttributeError, KeyError, TypeError, ValueError) as error:
+    except (SafetensorError, ArithmeticError, AttributeError, KeyError, RecursionError, TypeError, ValueError) as error:
         raise ModelError(damaged) from error
     if version < 1 or checksum != _checksum(json.dumps(header), arrays):
         raise ModelError(damaged)

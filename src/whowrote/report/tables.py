@@ -1,5 +1,6 @@
 """Result frames to standard output or to a file, batch by batch."""
 
+import io
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -180,7 +181,9 @@ def _write_workbook(batches: Iterable[pl.DataFrame], path: Path) -> None:
     import xlsxwriter
 
     with tempfile.TemporaryDirectory(prefix=".whowrote-", dir=path.parent) as folder:
-        book = xlsxwriter.Workbook(path, {"constant_memory": True, "nan_inf_to_errors": True, "tmpdir": folder})
+        # Packed in memory: on a full disk the library leaves its archive open, to fail again at exit.
+        packed = io.BytesIO()
+        book = xlsxwriter.Workbook(packed, {"constant_memory": True, "nan_inf_to_errors": True, "tmpdir": folder})
         try:
             _fill_sheet(book.add_worksheet(), batches, book.add_format({"bold": True}))
         finally:
@@ -188,6 +191,7 @@ def _write_workbook(batches: Iterable[pl.DataFrame], path: Path) -> None:
                 book.close()
             except xlsxwriter.exceptions.FileCreateError as error:
                 raise error.args[0] from None
+    path.write_bytes(packed.getbuffer())
 
 
 def _fill_sheet(sheet: Any, batches: Iterable[pl.DataFrame], bold: object) -> None:
