@@ -24,6 +24,7 @@ from whowrote.model.language import Familiarity, fit_familiarity, name_language
 from whowrote.model.model import Model, best_register_score
 from whowrote.model.strangers import fit_strangers
 from whowrote.runtime.progress import progress
+from whowrote.runtime.threads import alongside
 
 _KEPT_SCORES = 200_000
 _SAMPLED_PASSAGE_BYTES = 4000
@@ -41,7 +42,11 @@ def train_model(
     """A model of the labels, from a table that `corpus.reader` gave. A cluster brings the texts and its own loop."""
     found, values = read_labels(documents, labels, options)
     examples = make_examples(documents, found, values, placeholders=not method.published, cleaned=cleaned)
-    model = fit_model(examples, method, options, name_language(examples.texts), loop, open_set=open_set)
+    languages: list[str] = []
+    # Loading the language identifier takes as long as training on a small corpus.
+    with alongside(lambda: languages.append(name_language(examples.texts))):
+        model = fit_model(examples, method, options, "und", loop, open_set=open_set)
+    model = replace(model, language=languages[0])
     blanks = {label.name: column.null_count() for label, column in zip(model.labels, values, strict=False)}
     return replace(model, card=model.card | {"data": describe_data(documents, examples), "blank_labels": blanks})
 
