@@ -117,9 +117,8 @@ class Ngrams(Method):
         return NgramsFit.of_vocabulary(texts, choose_vocabularies(texts, targets.units, {}, names, limit))
 
     def restore(self, state: State) -> NgramsFit:
-        svms = NgramsFit.restore(self.view_names, state)
         if not self.frequent:
-            return svms
+            return NgramsFit.restore(self.view_names, state)
         from whowrote.methods.ngrams.authors import restore_with_rates
 
-        return restore_with_rates(svms, state)
+        return restore_with_rates(self.view_names, state)

@@ -26,12 +26,14 @@ from whowrote.methods.ngrams.fit import NgramsFit, place_parts
 from whowrote.runtime.threads import thread_map
 
 RATES = "rates"  # the prefix of this part of the state
-# The regression's scores spread about half as far as the SVMs'.
-_WEIGHT_OF_RATES = 1.5
+# Rates are noisy in little text, so the regression's weight grows as the root of the usual author's passages.
+_WEIGHT_OF_ONE_PASSAGE, _LEAST_WEIGHT, _MOST_WEIGHT = 0.4, 1.0, 4.0
 # The solver's cost grows with the square of the rows, so it learns from a sample of a large corpus.
 _MOST_ROWS, _LEAST_ROWS_OF_A_CLASS, _MOST_VALUES = 2000, 4, 50_000_000
 # Counts stop at 255, so an n-gram that comes near that in a passage has no true rate.
 _MOST_MEAN_COUNT = 120
+# Each author's SVMs read every text, so their cost grows with the square of the authors. Past this, there are none.
+MOST_AUTHORS_WITH_SVMS = 200
 _LACKING = "frequent n-grams that the text lacks"
 
 
@@ -62,6 +64,7 @@ def _sample_rows(classes: np.ndarray) -> np.ndarray:
 class AuthorsFit(NgramsFit):
     frequent: dict[str, np.ndarray]  # for each view, the keys whose rates are the regression's columns
     ridge: Ridge
+    weight: float  # of the regression's scores, beside the mean of the SVMs'
 
     @cached_property
     def _frequent_tables(self) -> dict[str, np.ndarray]:
@@ -77,20 +80,22 @@ class AuthorsFit(NgramsFit):
         def score_batch(rows: slice) -> None:
             symbols = Symbols(texts.take(rows), tables)
             by_view, counts = [], {}
-            for name, view in self.views.items():
+            for name, table in frequent_tables.items():
                 keys = VIEWS[name].keys(symbols)
-                by_view.append(view.score(keys))
-                counts[name] = count_keys(keys, frequent_tables[name], len(self.frequent[name]))
-            by_rates = self.ridge.score(self._rates_of(counts, symbols.texts))
-            scores[rows, 0] = self._by_class(np.mean(by_view, axis=0), 0).mean(axis=1) + _WEIGHT_OF_RATES * by_rates
+                counts[name] = count_keys(keys, table, len(self.frequent[name]))
+                if self.views:
+                    by_view.append(self.views[name].score(keys))
+            scores[rows, 0] = self.weight * self.ridge.score(self._rates_of(counts, symbols.texts))
+            if self.views:
+                scores[rows, 0] += self._by_class(np.mean(by_view, axis=0), 0).mean(axis=1)
 
         thread_map(score_batch, small_batches(texts))
         return [scores]
 
     def explain(self, text: Texts, label: int, direction: np.ndarray) -> Evidence:
         svms = len(self.views) * WEIGHTINGS
-        parts = [super().explain(text, label, np.tile(direction / svms, (svms, 1)))]
-        pull = _WEIGHT_OF_RATES * direction[0]
+        of_svms = [super().explain(text, label, np.tile(direction / svms, (svms, 1)))] if svms else []
+        parts, pull = [], self.weight * direction[0]
         z_scores = self.ridge.z_scores.dense(self._rates_of(count_known(text, self.lexicons, self.frequent), text))
         worth = z_scores[0] * (self.ridge.weights @ pull)
         edges = np.cumsum([len(keys) for keys in self.frequent.values()])[:-1]
@@ -98,9 +103,9 @@ class AuthorsFit(NgramsFit):
         for (name, table), own in zip(self._frequent_tables.items(), np.split(worth, edges), strict=True):
             parts.append(place_parts(name, symbols, look_up_all(table, VIEWS[name].keys(symbols).keys), own.take))
         nowhere = np.zeros(1, np.int64)
-        lacking = worth.sum() - sum(part.values.sum() for part in parts[1:])
+        lacking = worth.sum() - sum(part.values.sum() for part in parts)
         parts.append(Evidence([_LACKING], nowhere, nowhere, np.array([lacking]), float(self.ridge.biases @ pull)))
-        return Evidence.join(parts)
+        return Evidence.join(of_svms + parts)
 
     def update(self, texts: Texts, targets: Targets) -> Self:
         rows = _sample_rows(targets.classes[0])
@@ -111,17 +116,20 @@ class AuthorsFit(NgramsFit):
 
     def state(self) -> State:
         own = {"weights": self.ridge.weights.astype(np.float16), "biases": self.ridge.biases}
-        own |= vars(self.ridge.z_scores) | nest_state("keys", self.frequent)
+        own |= {"weight": np.array([self.weight])} | vars(self.ridge.z_scores) | nest_state("keys", self.frequent)
         return super().state() | nest_state(RATES, own)
 
 
-def restore_with_rates(svms: NgramsFit, state: State) -> AuthorsFit:
-    own = part_of_state(RATES, state)
-    frequent = {name: own[f"keys.{name}"] for name in svms.views}
+def restore_with_rates(view_names: Sequence[str], state: State) -> AuthorsFit:
+    svms, own = (
+        NgramsFit.restore(view_names, state, with_svms=f"{view_names[0]}.keys" in state),
+        part_of_state(RATES, state),
+    )
+    frequent = {name: own[f"keys.{name}"] for name in view_names}
     ridge = Ridge(ZScores(own["means"], own["scales"]), own["weights"].astype(np.float32), own["biases"])
     if {len(ridge.weights), len(own["means"]), len(own["scales"])} != {sum(map(len, frequent.values()))}:
         raise ValueError("the weights do not match the vocabulary")
-    return AuthorsFit(svms.views, svms.lexicons, svms.names, frequent, ridge)
+    return AuthorsFit(svms.views, svms.lexicons, svms.names, frequent, ridge, own["weight"].item())
 
 
 def with_rates(
@@ -134,6 +142,10 @@ def with_rates(
     by_view = [_as_rows(counts.matrices[name], len(keys))[rows][:, :most] for name, keys in counts.keys.items()]
     totals = np.concatenate([np.bincount(view.indices, view.data, view.shape[1]) for view in by_view])
     solver = RidgeSolver(_rates(by_view, counts.texts.sizes[rows]), totals < _MOST_MEAN_COUNT * len(rows))
+    passages = np.median(np.unique(targets.classes[0, targets.used], return_counts=True)[1])
+    weight = float(np.clip(_WEIGHT_OF_ONE_PASSAGE * np.sqrt(passages), _LEAST_WEIGHT, _MOST_WEIGHT))
+    if targets.class_counts[0] > MOST_AUTHORS_WITH_SVMS:
+        fits = [NgramsFit({}, counts.lexicons, {})] * len(folds)
     for fit, fold in zip(fits, folds, strict=True):
         ridge = solver.fit(targets.only(fold).classes[0, rows], targets.class_counts[0])
-        yield AuthorsFit(fit.views, fit.lexicons, fit.names, frequent, ridge)
+        yield AuthorsFit(fit.views, fit.lexicons, fit.names, frequent, ridge, weight)
