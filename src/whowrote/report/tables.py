@@ -177,19 +177,22 @@ def _write_parquet(batches: Iterable[pl.DataFrame], path: Path) -> None:
 
 def _write_workbook(batches: Iterable[pl.DataFrame], path: Path) -> None:
     import tempfile
+    import traceback
 
     import xlsxwriter
 
     with tempfile.TemporaryDirectory(prefix=".whowrote-", dir=path.parent) as folder:
-        # Packed in memory: on a full disk the library leaves its archive open, to fail again at exit.
         packed = io.BytesIO()
-        book = xlsxwriter.Workbook(packed, {"constant_memory": True, "nan_inf_to_errors": True, "tmpdir": folder})
+        settings = {"constant_memory": True, "nan_inf_to_errors": True, "use_zip64": True, "tmpdir": folder}
+        book = xlsxwriter.Workbook(packed, settings)
         try:
             _fill_sheet(book.add_worksheet(), batches, book.add_format({"bold": True}))
         finally:
             try:
                 book.close()
             except xlsxwriter.exceptions.FileCreateError as error:
+                # On a full disk the library leaves its archive open, which would print a traceback at exit.
+                traceback.clear_frames(error.args[0].__traceback__)
                 raise error.args[0] from None
     path.write_bytes(packed.getbuffer())
 
