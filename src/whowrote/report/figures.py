@@ -59,6 +59,8 @@ def _style() -> dict[Any, Any]:
     ticks = {"color": MUTED, "labelcolor": INK, "labelsize": 8, "major.width": 0.6, "major.size": 3}
     return {
         "font.family": [*(name for name in _LETTER_FONTS + _SCRIPT_FONTS if name in installed), "sans-serif"],
+        # An SVG's viewer falls back on these, and a wider font would run off the edge.
+        "font.sans-serif": list(_LETTER_FONTS),
         "font.size": 9,
         "text.parse_math": False,
         "text.color": INK,
