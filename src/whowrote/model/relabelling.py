@@ -16,16 +16,20 @@ from whowrote.model.model import Model
 _FARTHEST_NUMBER = 3
 
 
-def given_values(model: Model, documents: pl.DataFrame, names: Sequence[str]) -> dict[int, pl.Series]:
+def given_values(
+    model: Model, documents: pl.DataFrame, names: Sequence[str], *, may_lack: bool = False
+) -> dict[int, pl.Series]:
     """By position, the values of the named labels or else of all that the documents have."""
     columns = set(map(folded, documents.columns))
-    chosen = sorted({model.label_index(name) for name in names})
-    chosen = chosen or [at for at, label in enumerate(model.labels) if folded(label.name) in columns]
+    wanted = sorted({model.label_index(name) for name in names}) or list(range(len(model.labels)))
+    chosen = [at for at in wanted if folded(model.labels[at].name) in columns]
     if not chosen and FOLDER in documents.columns:
         # Subfolders answer to any name, so their classes must tell which label is meant.
         folders = label_values(documents, FOLDER)
-        fitting = [at for at, label in enumerate(model.labels) if (label.encode(folders) >= 0).any()]
-        chosen = [0] if len(model.labels) == 1 else fitting[: len(fitting) == 1]
+        fitting = [at for at in wanted if (model.labels[at].encode(_respelled(model.labels[at], folders)) >= 0).any()]
+        chosen = wanted if len(wanted) == 1 and not may_lack else fitting[: len(fitting) == 1]
+    elif names and not may_lack:
+        chosen = wanted
     values = {at: _respelled(model.labels[at], label_values(documents, model.labels[at].name)) for at in chosen}
     return {at: column for at, column in values.items() if column.count()}
 

@@ -42,7 +42,7 @@ class UpdateOptions:
 
 def update_model(model: Model, documents: pl.DataFrame, names: Sequence[str], options: UpdateOptions) -> Model:
     """`documents` are from `corpus.reader`. Without `names`, every label that they have a column for is taught."""
-    values = given_values(model, documents, names)
+    values = given_values(model, documents, names, may_lack=options.self_train)
     if options.self_train:
         return _self_train(model, documents, names, values, options)
     if not values:
@@ -84,8 +84,9 @@ def _self_train(
     Those answers are no truth, so the calibration, the priors and the card's figures take nothing from them.
     """
     if values:
-        labelled = pl.DataFrame(values.values()).select(pl.any_horizontal(pl.all().is_not_null())).to_series()
-        model = update_model(model, documents.filter(labelled), names, replace(options, self_train=False))
+        labelled = pl.DataFrame(list(values.values())).select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+        given = [model.labels[at].name for at in values]
+        model = update_model(model, documents.filter(labelled), given, replace(options, self_train=False))
     wanted = [model.label_index(name) for name in names] or range(len(model.labels))
     sure = sure_examples(model, documents, wanted, values)
     if not len(sure):

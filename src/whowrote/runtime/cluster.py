@@ -1,6 +1,7 @@
 """Work on a Dask cluster. Each task carries its own input, so a lost one is simply run again."""
 
 import pickle
+import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -55,8 +56,8 @@ def _run(work: Callable[[Any, Any], Any], shared: Any, item: bytes) -> Any:
 @contextmanager
 def connect(address: str) -> Iterator[Cluster]:
     """The cluster whose scheduler is at the address, or for "local" one that lasts as long as the block."""
-    if not isinstance(address, str) or not address:
-        raise UsageError(f"cluster is a scheduler's address, such as tcp://127.0.0.1:8786, or {LOCAL!r}.")
+    if address != LOCAL and not re.fullmatch(r"((tcp|tls|ws|wss|ucx)://)?[^/\s]+:\d{1,5}", str(address)):
+        raise UsageError(f"--cluster takes {LOCAL} or an address such as tcp://127.0.0.1:8786, not {address!r}.")
     try:
         import dask
         from distributed import Client
@@ -67,8 +68,8 @@ def connect(address: str) -> Iterator[Cluster]:
         scheduler = stack.enter_context(_local_cluster()) if address == LOCAL else address
         try:
             client = stack.enter_context(Client(scheduler, timeout=WAIT_SECONDS, set_as_default=False))
-        except ValueError as error:
-            raise UsageError(f"{address!r} is not an address such as tcp://127.0.0.1:8786, nor {LOCAL!r}.") from error
+        except (TypeError, ValueError) as error:
+            raise UsageError(f"Dask cannot use the address {address}: {error}") from error
         except OSError as error:
             raise WhowroteError(
                 f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, or pass --cluster local."

@@ -1,0 +1,64 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from talkers import posts
+
+from whowrote import AuthorClassifier
+
+TABLE, UNSEEN = posts([20, 20, 20], lean=12), posts([10, 10, 10], lean=12, seed=1)
+X, Y = TABLE["text"].to_list(), TABLE["group"].to_numpy()
+WORDS = {"settings": {"views": "words"}}
+
+
+def test_it_works_in_a_pipeline_under_cross_validation():
+    pipeline = make_pipeline(FunctionTransformer(lambda frame: frame["post"]), AuthorClassifier(**WORDS))
+    assert cross_val_score(pipeline, pd.DataFrame({"post": X}), Y, cv=2, error_score="raise").min() > 0.9
+
+
+def test_a_grid_search_finds_the_better_setting():
+    grid = {"settings": [{"views": "words", "max_features": count} for count in (2, 1000)]}
+    search = GridSearchCV(AuthorClassifier(), grid, cv=2, scoring="neg_log_loss", error_score="raise").fit(X, Y)
+    assert search.best_params_["settings"]["max_features"] == 1000
+    assert search.score(UNSEEN["text"], UNSEEN["group"]) > -0.3
+
+
+@pytest.mark.parametrize("method", ["ngrams", "markov", "classes", "delta"])
+def test_a_pickle_answers_alike_and_a_clone_is_unfitted(method):
+    fitted = AuthorClassifier(method, prior="equal").fit(X, Y)
+    chances = fitted.predict_proba(UNSEEN["text"])
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(fitted)).predict_proba(UNSEEN["text"]), chances)
+    assert clone(fitted).get_params() == fitted.get_params()
+    with pytest.raises(NotFittedError):
+        clone(fitted).predict(X)
+
+
+@pytest.mark.parametrize("names", [["a", "A", "b"], [-3, 10, 2]])
+def test_partial_fit_takes_a_late_class_and_keeps_the_columns_sorted(names):
+    rename = np.vectorize(dict(zip(["fans", "cooks", "singers"], names, strict=True)).get)
+    late, texts = Y == "fans", np.array(X)
+    classifier = AuthorClassifier(**WORDS).partial_fit(texts[~late], rename(Y[~late]))
+    classifier.partial_fit(texts[late], rename(Y[late])).partial_fit(X[:1], rename(Y[:1]))
+    assert classifier.classes_.tolist() == sorted(names)
+    assert classifier.score(UNSEEN["text"], rename(UNSEEN["group"])) > 0.9
+    best = classifier.classes_[classifier.predict_proba(UNSEEN["text"]).argmax(axis=1)]
+    np.testing.assert_array_equal(best, classifier.predict(UNSEEN["text"]))
+
+
+def test_a_class_named_in_advance_has_a_column_of_zeros_until_fit_starts_afresh():
+    classifier = AuthorClassifier(**WORDS).partial_fit(X, Y, classes=["bankers", "cooks", "fans", "singers"])
+    chances = classifier.predict_proba([*X[:3], ""])
+    assert chances.shape == (4, 4) and not chances[:, 0].any()
+    np.testing.assert_allclose(chances.sum(axis=1), 1)
+    assert classifier.fit(X, Y).classes_.tolist() == ["cooks", "fans", "singers"]
+
+
+def test_the_first_texts_need_two_classes():
+    with pytest.raises(ValueError, match="two or more classes"):
+        AuthorClassifier().partial_fit(X[:3], ["a"] * 3, classes=["a", "b"])
