@@ -1,6 +1,7 @@
 """`attribute --method delta` beside faststylometry, whole process. The target is 3x.
 
 The last novel of each `british-fiction` author who has several is questioned, and the rest are known.
+Install the peer with `uv sync --group benchmark`, or set FASTSTYLOMETRY_PYTHON to a Python that has it.
 """
 
 import io
@@ -12,7 +13,6 @@ import polars as pl
 
 from benchmarks.harness import WHOWROTE, corpus, print_table, run, scratch
 
-# The peer may live in an environment of its own.
 PEER_PYTHON = os.environ.get("FASTSTYLOMETRY_PYTHON", sys.executable)
 # With its default of 50 words. Both sides give calibrated probabilities, unless told to stop at distances.
 PEER = """

@@ -85,6 +85,8 @@ def test_two_strangers_of_a_kind_that_the_reference_lacks_are_not_one_author():
 
     row = whowrote.verify(pl.DataFrame({"text": [as_verse(SAME)]}), as_verse(OTHER), REFERENCE).row(0, named=True)
     assert row["verdict"] == "inconclusive" and "unlike the reference" in row["note"]
+    with_copy = pl.DataFrame({"text": [as_verse(SAME), as_verse(OTHER)]})
+    assert whowrote.verify(with_copy, as_verse(OTHER), REFERENCE)["note"][0].endswith(f"left out; {row['note']}")
 
 
 @pytest.mark.parametrize(("texts", "reference"), [("c50", "blog-posts-en"), ("blog-posts-en", "c50")])

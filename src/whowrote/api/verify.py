@@ -14,8 +14,8 @@ from whowrote.corpus.options import ReadOptions
 from whowrote.corpus.problems import holds_verification_problems, verification_problems
 from whowrote.corpus.reader import read_batches, read_corpus
 from whowrote.errors import CorpusError, UsageError, suggest
-from whowrote.report.pages import PAGE_SUFFIXES
-from whowrote.report.tables import TABLE_SUFFIXES, write_table
+from whowrote.report.pages import check_page_or_table_path, is_page
+from whowrote.report.tables import write_table
 from whowrote.runtime.files import check_output
 from whowrote.runtime.threads import limit_jobs
 from whowrote.tasks.verify import Answer, Question, answer_table, verify_questions
@@ -52,7 +52,8 @@ def verify(
     questioned_sources = [] if questioned is None else text_sources(questioned)
     reference_sources = [] if reference is None else corpus_sources(reference)
     _check_usage(known_sources, questioned_sources, reference_sources)
-    as_page = _is_page(output)
+    check_page_or_table_path(output)
+    as_page = is_page(output)
     check_output(output, [*known_sources, *questioned_sources, *reference_sources])
     with limit_jobs(jobs):
         others = _with_authors(read_corpus(reference_sources, reading)) if reference_sources else None
@@ -95,13 +96,6 @@ def _check_usage(known: list[Any], questioned: list[Any], reference: list[Any]) 
             "Give KNOWN, QUESTIONED and --reference, or one folder of PAN problems (each a subfolder that "
             "holds known01.txt and unknown.txt)."
         )
-
-
-def _is_page(output: PathLike | None) -> bool:
-    suffix = "" if output is None else Path(output).suffix.lower()
-    if output is not None and suffix not in (*PAGE_SUFFIXES, *TABLE_SUFFIXES):
-        raise UsageError(f"Cannot tell a format from {output}. End the name in .html, {', '.join(TABLE_SUFFIXES)}.")
-    return suffix in PAGE_SUFFIXES
 
 
 def _named(sources: list[Any]) -> str:

@@ -59,7 +59,8 @@ class WordTally:
         _total_rows(self.edges, self.entries, chosen, units, totals)
         eligible = np.flatnonzero(totals[:, 1] >= max(least_units, 1))
         top = eligible[np.argsort(-totals[eligible, 0], kind="stable")[:limit]]
-        words = [_lower(self.data[start:end].tobytes().decode()) for start, end in self.places[:, top].T]
+        data = self.data.data
+        words = [_lower(str(data[start:end], "utf-8")) for start, end in self.places[:, top].T.tolist()]
         return FrequentWords(words, totals[top, 0], totals[top, 1])
 
     def matrix(self, words: Sequence[str], rows: np.ndarray | None = None) -> np.ndarray:

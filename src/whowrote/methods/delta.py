@@ -105,7 +105,10 @@ class DeltaFit(Fit):
     def z_scores(self, texts: Texts) -> np.ndarray:
         counts, lengths = self._counter(texts)
         _, mean, deviation = self._scale
-        return (counts / np.maximum(lengths, 1)[:, None] - mean) / deviation
+        z_scores = counts / np.maximum(lengths, 1)[:, None]
+        z_scores -= mean
+        z_scores /= deviation
+        return z_scores
 
     def score(self, texts: Texts) -> list[np.ndarray]:
         scores = [np.zeros((len(texts), 1, samples.class_count)) for samples in self.totals.labels]

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from whowrote.report.figures import INK, MUTED, PALETTE, paper_figure
 from whowrote.report.pages import write_page
-from whowrote.report.shading import Piece, deepest, shade
+from whowrote.report.shading import Piece, course, deepest, shade
 from whowrote.report.verdict import ratio_in_words
 from whowrote.tasks.verify import Answer, answer_table
 from whowrote.verification.measures import SCALE
@@ -19,7 +19,7 @@ from whowrote.verification.verifier import Finding
 MOST_CASES = 25
 # A longer text is shown by its strongest sentences, and by the course of the evidence.
 MOST_SHADED_WORDS = 10_000
-_STRONGEST, _COURSE_STEPS, _BINS = 5, 100, 36
+_STRONGEST, _BINS = 5, 36
 
 
 def write_verification_page(answers: Sequence[Answer], inputs: dict[str, str], path: str | os.PathLike[str]) -> None:
@@ -41,9 +41,10 @@ def _case(row: dict[str, Any], answer: Answer) -> dict[str, Any]:
         "figure": _draw_trials(finding),
         "as_far": [float((side * own >= side * finding.log10_lr).mean()) for own in (trials.same, trials.different)],
         "parts": sentences.by_symbol.sum(axis=1).tolist(),
+        "usual_grammar": trials.centres[1] * len(sentences.coded.symbols) / np.log(10),
         "strongest": _strongest(sentences),
         "shaded": _spaced(sentences.strings(), sentences.values) if whole else None,
-        "course": None if whole else _course(sentences),
+        "course": None if whole else course(sentences.by_symbol.sum(axis=0)),
     }
 
 
@@ -64,11 +65,6 @@ def _spaced(strings: list[str], values: np.ndarray, scale: float | None = None) 
     """The space after a string is left unshaded."""
     gaps = ["", *(" " * string.endswith(" ") for string in strings[:-1])]
     return shade([string.rstrip() for string in strings], values, gaps, scale)
-
-
-def _course(sentences: Sentences) -> list[float]:
-    steps = np.array([part.sum() for part in np.array_split(sentences.by_symbol.sum(axis=0), _COURSE_STEPS)])
-    return (steps / (np.abs(steps).max() or 1)).tolist()
 
 
 def _draw_trials(finding: Finding) -> Figure:

@@ -152,7 +152,7 @@ def _answer(
         if number in findings and finding is None:
             note = "too little reference text apart from this case"
         elif finding and finding.undiscounted - finding.log10_lr > _NOTED_DISCOUNT:
-            note = "support lowered: both texts are unlike the reference"
+            note = "; ".join(filter(None, [note, "support lowered: both texts are unlike the reference"]))
         parts = finding.by_symbol if finding else None
         sentences = None if parts is None else Sentences(work.texts.raw(row), coded[row], parts)
         answers.append(Answer(question.id, coded[row].words, joined[rows].words, len(rows), finding, note, sentences))

@@ -48,7 +48,7 @@ def _count(symbols: np.ndarray, order: int, table: np.ndarray) -> None:
     """Count each longest n-gram. A shorter one is counted once for each longer one that ends in it."""
     history = depth = 0
     for symbol in symbols:
-        before, history = history, history << SYMBOL_BITS | np.int64(symbol)
+        before, history = history, history << SYMBOL_BITS | np.int64(symbol)  # type: ignore[assignment]
         depth = 1 if symbol == OPENING else min(depth + 1, order)
         for length in range(0 if symbol == OPENING else depth, 0, -1):
             row = _row(table, _last(history, length))
@@ -67,7 +67,7 @@ def _predict(symbols: np.ndarray, order: int, alphabet: int, table: np.ndarray, 
     """P(w | c) = (max(count(cw) - D, 0) + D kinds(c) P(w | shorter c)) / total(c), from 1 / alphabet."""
     history = depth = 0
     for at in range(len(symbols)):
-        before, history = history, history << SYMBOL_BITS | np.int64(symbols[at])
+        before, history = history, history << SYMBOL_BITS | np.int64(symbols[at])  # type: ignore[assignment]
         depth = 1 if symbols[at] == OPENING else min(depth + 1, order)
         if symbols[at] == OPENING:
             continue

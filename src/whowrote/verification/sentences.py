@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -41,4 +42,4 @@ class Sentences:
 
     def _between(self, symbols: np.ndarray) -> list[str]:
         places = self._places[symbols].tolist()
-        return [readable(self.cleaned[start:end]) for start, end in zip(places, places[1:], strict=False)]
+        return [readable(self.cleaned[start:end]) for start, end in pairwise(places)]
