@@ -4,7 +4,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from whowrote.learn.c45_growth import SortedColumns, grow
+from whowrote.learn.c45_columns import SortedColumns
+from whowrote.learn.c45_growth import grow
 from whowrote.learn.c45_tree import LEAF, TOLERANCE, DecisionTree
 from whowrote.runtime.kernels import inline, kernel
 
@@ -17,7 +18,7 @@ def j48(
     values: np.ndarray, classes: np.ndarray, class_count: int, confidence: float = 0.25, least_leaf: int = 2
 ) -> DecisionTree:
     """The pruned tree for a (rows, attributes) matrix of finite numbers. The defaults are J48's."""
-    values, classes = np.require(values, np.float64, "CW"), classes.astype(np.int64)
+    values, classes = np.require(values, np.float64, ["C", "W"]), classes.astype(np.int64)
     weights = np.ones(len(classes), np.int64)
     tree = grow(SortedColumns.of(values), classes, class_count, weights, least_leaf, _SIDE_CAP)
     nodes = len(tree)

@@ -4,10 +4,9 @@ Each attribute is sorted once. A node owns a stretch of every sorted list, and a
 stretches stably. Sums of n·log2(n) are whole numbers from a table, so no rounding piles up along a list.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from whowrote.learn.c45_columns import CELLS_WORTH_THREADS, SortedColumns
 from whowrote.learn.c45_tree import LEAF, TOLERANCE, DecisionTree
 from whowrote.runtime.kernels import inline, kernel
 from whowrote.runtime.threads import thread_map
@@ -16,49 +15,17 @@ from whowrote.runtime.threads import thread_map
 _LEAST_GAP = 1e-5
 _GAIN_SLACK = 1e-3
 _ROW_BITS, _ROW_MASK = np.uint64(32), np.uint64(0xFFFFFFFF)
-_CELLS_WORTH_THREADS = 1 << 18
-
-
-@dataclass(frozen=True)
-class SortedColumns:
-    values: np.ndarray  # (attributes, rows): each attribute's distinct values, ascending, then padding
-    first_rows: np.ndarray  # the first row that has each distinct value
-    distinct: np.ndarray  # how many there are
-    entries: np.ndarray  # (attributes, rows): place in `values` << 32 | row, by ascending value
-
-    @classmethod
-    def of(cls, matrix: np.ndarray) -> "SortedColumns":
-        shape = matrix.shape[::-1]
-        columns = cls(
-            np.empty(shape),
-            np.empty(shape, np.int32),
-            np.zeros(shape[0], np.int64),
-            np.empty(shape, np.uint64),
-        )
-
-        def sort(at: int) -> None:
-            column = np.array(matrix[:, at], np.float64)
-            columns.distinct[at] = _rank(
-                column, np.argsort(column), columns.values[at], columns.first_rows[at], columns.entries[at]
-            )
-
-        list((thread_map if matrix.size > _CELLS_WORTH_THREADS else map)(sort, range(shape[0])))
-        return columns
+_SUBTREES = 4
 
 
 def grow(
-    columns: SortedColumns,
-    classes: np.ndarray,
-    class_count: int,
-    weights: np.ndarray,
-    least: float,
-    cap: float,
+    columns: SortedColumns, classes: np.ndarray, class_count: int, weights: np.ndarray, least: float, cap: float
 ) -> DecisionTree:
     """The unpruned tree. Weights are whole numbers, and a row of weight 0 is left out.
 
     Each side of a cut weighs a tenth of the node's mean class, raised to `least` or else lowered to `cap`.
     """
-    attribute_count, rows = len(columns.entries), np.count_nonzero(weights)
+    attribute_count, rows = len(columns.entries), int(np.count_nonzero(weights))
     entries = np.empty((attribute_count, rows + 1), np.uint64)
     tags = (classes.astype(np.int64) << 32 | weights).astype(np.int64)
     _select(columns.entries, tags, entries)
@@ -69,30 +36,32 @@ def grow(
     attributes, lefts, thresholds = np.full(room, LEAF), np.zeros(room, np.int64), np.zeros(room)
     spans = np.zeros((room, 2), np.int64)
     spans[0, 1] = rows
-    nodes = _grow(
-        columns.values, columns.first_rows, columns.distinct, entries, tags, (entropies * unit).astype(np.int64),
-        unit, float(least), float(cap), attributes, thresholds, lefts, spans, np.empty(room, np.int64),
-        np.empty((3, class_count), np.int64), np.empty((3, attribute_count)), np.empty(len(classes), np.uint8),
-        np.empty(rows + 1, np.uint64),
-    )  # fmt: skip
-    counts = np.zeros((nodes, class_count))
-    _count_nodes(entries[0], tags, attributes, lefts, spans, counts)
-    return DecisionTree(attributes[:nodes].copy(), thresholds[:nodes].copy(), lefts[:nodes].copy(), counts)
+    table, goes_left = (entropies * unit).astype(np.int64), np.empty(len(classes), np.uint8)
 
+    def grow_from(top: int, put_off_below: int = 0) -> np.ndarray:
+        size = spans[top, 1] - spans[top, 0]
+        stack, put_off = np.empty((2, size + 1), np.int64)
+        stack[0] = top
+        count = _grow(
+            columns.values, columns.first_rows, columns.distinct, entries, tags, table, unit, float(least),
+            float(cap), attributes, thresholds, lefts, spans, stack, put_off, put_off_below,
+            np.empty((2, class_count), np.int64), np.empty((3, attribute_count)), goes_left,
+            np.empty(size + 1, np.uint64),
+        )  # fmt: skip
+        return put_off[:count]
 
-@kernel
-def _rank(
-    column: np.ndarray, order: np.ndarray, values: np.ndarray, first_rows: np.ndarray, entries: np.ndarray
-) -> int:
-    place = -1
-    for at in range(len(order)):
-        row = order[at]
-        if at == 0 or column[row] != values[place]:
-            place += 1
-            values[place], first_rows[place] = column[row], row
-        first_rows[place] = min(first_rows[place], row)
-        entries[at] = place << 32 | row
-    return place + 1
+    # Subtrees share no rows, so threads can grow them side by side. The largest go first.
+    subtrees = grow_from(0, rows // _SUBTREES if entries.size > CELLS_WORTH_THREADS else 0)
+    thread_map(grow_from, subtrees[np.argsort(spans[subtrees, 0] - spans[subtrees, 1])])
+
+    # By falling size, parents come before their children.
+    splits = np.flatnonzero(attributes != LEAF)
+    splits = splits[np.argsort(spans[splits, 0] - spans[splits, 1], kind="stable")]
+    kept = np.append(0, lefts[splits, None] + np.arange(2))
+    lefts[splits] = 2 * np.arange(len(splits)) + 1
+    tree = DecisionTree(attributes[kept], thresholds[kept], lefts[kept], np.zeros((len(kept), class_count)))
+    _count_nodes(entries[0], tags, tree.attributes, tree.lefts, spans[kept], tree.counts)
+    return tree
 
 
 @kernel
@@ -102,6 +71,19 @@ def _select(entries: np.ndarray, tags: np.ndarray, chosen: np.ndarray) -> None:
         for entry in entries[attribute]:
             chosen[attribute, to] = entry
             to += tags[entry & _ROW_MASK] & 0xFFFFFFFF > 0
+
+
+@inline
+def _pass_lowest(entries: np.ndarray, tags: np.ndarray, totals: np.ndarray, below: np.ndarray) -> int:
+    """Tally and count the rows that have the lowest value, by reading only the others: most are often zero."""
+    for own in range(len(totals)):
+        below[own] = totals[own]
+    end = len(entries)
+    while entries[end - 1] >> _ROW_BITS != entries[0] >> _ROW_BITS:
+        end -= 1
+        tag = tags[entries[end] & _ROW_MASK]
+        below[tag >> 32] -= tag & 0xFFFFFFFF
+    return end
 
 
 @inline
@@ -120,8 +102,17 @@ def _best_cut(
     step = np.int64(TOLERANCE * unit * total)
     best, best_at, best_left, cuts = before, 0, np.uint64(0), 0
     left, last_left = np.uint64(0), total - np.uint64(side)
-    previous = np.inf
-    for at in range(len(entries)):
+    previous, first = np.inf, 0
+    if entries[len(entries) // 2] >> _ROW_BITS == entries[0] >> _ROW_BITS:
+        previous = values[entries[0] >> _ROW_BITS]
+        first = _pass_lowest(entries, tags, totals, below)
+        of_classes = 0
+        for at in range(len(totals)):
+            left += np.uint64(below[at])
+            of_classes += table[below[at]] + table[totals[at] - below[at]]
+        if left > last_left:
+            return 0.0, 0.0, 0
+    for at in range(first, len(entries)):
         entry = entries[np.uint64(at)]
         value = values[entry >> _ROW_BITS]
         is_cut = (previous + _LEAST_GAP < value) & (left >= np.uint64(side))
@@ -189,16 +180,23 @@ def _partition(entries: np.ndarray, goes_left: np.ndarray, spare: np.ndarray) ->
 def _grow(
     values: np.ndarray, first_rows: np.ndarray, distinct: np.ndarray, entries: np.ndarray, tags: np.ndarray,
     table: np.ndarray, unit: float, least: float, cap: float, attributes: np.ndarray, thresholds: np.ndarray,
-    lefts: np.ndarray, spans: np.ndarray, stack: np.ndarray, tallies: np.ndarray, found: np.ndarray,
-    goes_left: np.ndarray, spare: np.ndarray,
+    lefts: np.ndarray, spans: np.ndarray, stack: np.ndarray, put_off: np.ndarray, put_off_below: int,
+    tallies: np.ndarray, found: np.ndarray, goes_left: np.ndarray, spare: np.ndarray,
 ) -> int:  # fmt: skip
-    """Split from the root, each node by the best gain ratio among gains of the mean or more. Count the nodes."""
+    """Split from the node on the stack, each by the best gain ratio among gains of the mean or more.
+
+    Nodes with too few rows go to `put_off` and are counted. Children are numbered by the place of their cut.
+    """
     gains, ratios, places = found[0], found[1], found[2]
-    stack[0], waiting, nodes = 0, 1, 1
+    waiting, put_off_count = 1, 0
     while waiting:
         waiting -= 1
         node = stack[waiting]
         start, end = spans[node, 0], spans[node, 1]
+        if end - start < put_off_below:
+            put_off[put_off_count] = node
+            put_off_count += 1
+            continue
         total = most = 0
         for own in range(tallies.shape[1]):
             tallies[0, own] = 0
@@ -229,10 +227,8 @@ def _grow(
             continue
 
         middle = start + int(places[best])
-        lower, upper = (
-            np.int64(entries[best, middle - 1] >> _ROW_BITS),
-            np.int64(entries[best, middle] >> _ROW_BITS),
-        )
+        lower = int(np.int64(entries[best, middle - 1] >> _ROW_BITS))
+        upper = int(np.int64(entries[best, middle] >> _ROW_BITS))
         threshold = _threshold(values[best][: distinct[best]], first_rows[best], lower, upper)
         middle = start
         for at in range(start, end):
@@ -244,17 +240,12 @@ def _grow(
         for one in range(len(entries)):
             if one != best:
                 _partition(entries[one][start:end], goes_left, spare)
-        attributes[node], thresholds[node], lefts[node] = best, threshold, nodes
-        spans[nodes, 0], spans[nodes, 1], spans[nodes + 1, 0], spans[nodes + 1, 1] = (
-            start,
-            middle,
-            middle,
-            end,
-        )
-        stack[waiting], stack[waiting + 1] = nodes + 1, nodes
+        left = 2 * middle - 1
+        attributes[node], thresholds[node], lefts[node] = best, threshold, left
+        spans[left, 0], spans[left, 1], spans[left + 1, 0], spans[left + 1, 1] = start, middle, middle, end
+        stack[waiting], stack[waiting + 1] = left + 1, left
         waiting += 2
-        nodes += 2
-    return nodes
+    return put_off_count
 
 
 @kernel

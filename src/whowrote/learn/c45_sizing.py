@@ -6,13 +6,16 @@ cost-complexity pruning (Breiman et al. 1984) on the Brier score, which keeps su
 
 import numpy as np
 
-from whowrote.learn.c45_growth import SortedColumns, grow
+from whowrote.learn.c45_columns import SortedColumns
+from whowrote.learn.c45_growth import grow
 from whowrote.learn.c45_tree import LEAF, DecisionTree
 from whowrote.runtime.threads import thread_map
 
 _FOLDS = 5
 # Growth needs whole weights; a mean row gets this many.
 _WEIGHT_STEPS = 8
+# The tree may grow to this many times the leaves that can stay.
+_ROOM_TO_PRUNE = 4
 # A node borrows this many rows of each class from its parent's shares.
 _BORROWED_ROWS = 20
 # Prices of a leaf, in Brier score per row. At the last, only the root is left.
@@ -45,7 +48,7 @@ def sized_tree(
 
     def grow_without(fold: int) -> tuple[DecisionTree, np.ndarray, np.ndarray]:
         held = folds == fold
-        least = _WEIGHT_STEPS * max(2, np.sum(~held) / most_leaves)
+        least = _WEIGHT_STEPS * max(2, np.sum(~held) / most_leaves / _ROOM_TO_PRUNE)
         tree = grow(columns, classes, class_count, steps * ~held, least, least)
         tree.counts[:] /= _WEIGHT_STEPS
         tested = np.zeros_like(tree.counts)

@@ -32,8 +32,11 @@ class DecisionTree:
     def leaves_of(self, values: np.ndarray) -> np.ndarray:
         """The leaf that each row of a (rows, attributes) matrix reaches."""
         leaves = np.zeros(len(values), np.int64)
-        arrays = (np.require(array, requirements="W") for array in (self.attributes, self.thresholds, self.lefts))
-        _descend(*arrays, np.require(values, np.float64, "CW"), leaves)
+        # Numba compiles again for an array that is read-only, as those of a loaded model are.
+        attributes, thresholds, lefts = (
+            np.require(array, requirements="W") for array in (self.attributes, self.thresholds, self.lefts)
+        )
+        _descend(attributes, thresholds, lefts, np.require(values, np.float64, ["C", "W"]), leaves)
         return leaves
 
     @property
@@ -64,23 +67,28 @@ class DecisionTree:
     def test(self, node: int, right: bool, names: Sequence[str]) -> str:
         return f"{names[self.attributes[node]]} {'>' if right else '<='} {decimal(self.thresholds[node], 6)}"
 
-    def verdict(self, node: int, classes: Sequence[str]) -> str:
-        """The node's class, then its rows and errors. The first class wins a tie."""
-        counts = self.counts[node]
-        rows, errors = (floor(100 * number + 0.5) / 100 for number in (counts.sum(), counts.sum() - counts.max()))
-        return f"{classes[counts.argmax()]} ({rows}{f'/{errors}' if errors else ''})"
+    def _verdicts(self, classes: Sequence[str]) -> dict[int, str]:
+        """Each leaf's class, then its rows and errors. The first class wins a tie."""
+        leaves = np.flatnonzero(self.attributes == LEAF)
+        counts = self.counts[leaves]
+        sizes = np.stack([counts.sum(axis=1), counts.sum(axis=1) - counts.max(axis=1)])
+        shown = zip(
+            leaves.tolist(), counts.argmax(axis=1).tolist(), *(np.floor(100 * sizes + 0.5) / 100).tolist(), strict=True
+        )
+        return {leaf: f": {classes[own]} ({rows}{f'/{errors}' if errors else ''})" for leaf, own, rows, errors in shown}
 
     def text(self, names: Sequence[str], classes: Sequence[str]) -> str:
-        lines = [] if len(self) > 1 else [f": {self.verdict(0, classes)}"]
-        waiting = [(0, True, 0), (0, False, 0)] if len(self) > 1 else []
+        verdicts = self._verdicts(classes)
+        attributes, lefts, thresholds = self.attributes.tolist(), self.lefts.tolist(), self.thresholds.tolist()
+        lines, waiting = [], [(0, "", "")]
         while waiting:
-            node, right, depth = waiting.pop()
-            child = self.lefts[node] + right
-            lines.append("|   " * depth + self.test(node, right, names))
-            if self.attributes[child] == LEAF:
-                lines[-1] += f": {self.verdict(child, classes)}"
-            else:
-                waiting += [(child, True, depth + 1), (child, False, depth + 1)]
+            node, line, indent = waiting.pop()
+            if line or node in verdicts:
+                lines.append(line + verdicts.get(node, ""))
+            if node not in verdicts:
+                start, threshold = indent + names[attributes[node]], decimal(thresholds[node], 6)
+                waiting.append((lefts[node] + 1, f"{start} > {threshold}", indent + "|   "))
+                waiting.append((lefts[node], f"{start} <= {threshold}", indent + "|   "))
         ending = ["", f"Number of Leaves  : \t{self.leaf_count}", "", f"Size of the tree : \t{len(self)}"]
         return "\n".join(lines + ending)
 
