@@ -109,7 +109,7 @@ def export_batches(
         return batches
     if suffix == ".arff":
         _warn_of_shared_authors(found)
-        write_arff((batch.drop(found.names.columns) for batch in batches), found.labels, output)
+        write_arff((batch.drop(found.name_columns) for batch in batches), found.labels, output)
     elif suffix == ".txt":
         with atomic_path(output) as draft:
             draft.write_text(format_classes(classes) + "\n", encoding="utf-8")
@@ -135,7 +135,7 @@ def _request(
 
 
 def _warn_of_shared_authors(found: Export) -> None:
-    if AUTHOR in found.names.columns and found.names[AUTHOR].drop_nulls().is_duplicated().any():
+    if AUTHOR in found.name_columns and found.rows[AUTHOR].drop_nulls().is_duplicated().any():
         warnings.warn(
             "Some authors have several rows, and Weka's own folds would put them on both sides. "
             "For one row an author, add --by-author.",

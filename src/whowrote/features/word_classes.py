@@ -43,7 +43,7 @@ def parse_classes(text: str, source: str) -> list[WordClass]:
     """The classes of a file. Those above any heading are content classes."""
     kind = CONTENT
     found: dict[str, tuple[str, list[str]]] = {}
-    entries = None
+    entries: list[str] | None = None
     raw_lines = textwrap.dedent(text).splitlines()
     lines = clean(raw_lines, placeholders=False)
     for at, raw in enumerate(raw_lines):

@@ -23,7 +23,7 @@ from whowrote.features.word_classes import (
     bundled_classes,
     format_classes,
     parse_classes,
-)  # fmt: skip
+)
 from whowrote.features.word_classes_found import find_classes
 from whowrote.features.words import WordTally, tally_words
 from whowrote.learn.c45 import j48
@@ -42,7 +42,7 @@ from whowrote.methods.base import (
     part_of_state,
     setting,
     unpack_strings,
-)  # fmt: skip
+)
 from whowrote.methods.classes_rows import Rows, joint_groups
 
 if TYPE_CHECKING:
@@ -185,14 +185,14 @@ class ClassesFit(Fit):
         row, scorer = self.meter.of_texts(text)[0], self.scorers[label]
         parts, baseline = scorer.parts(row, direction[0])
         names = [f"{name} = {value:.4g}" for name, value in zip(self.meter.names, row, strict=True)]
-        shown = np.arange(len(row))
+        shown, passed = np.arange(len(row)), []
         if isinstance(scorer, TreeScorer):
             tree, path = scorer.tree, scorer.tree.path(row)
             tests: dict[int, list[str]] = {}
             for node, child in itertools.pairwise(path):
-                test = tree.test(node, child > tree.lefts[node], self.meter.names)
-                tests.setdefault(int(tree.attributes[node]), []).append(test)
-            names = [", ".join(tests.get(at, [])) for at in shown]
+                passed.append(tree.test(node, child > tree.lefts[node], self.meter.names))
+                tests.setdefault(int(tree.attributes[node]), []).append(passed[-1])
+            names = [", ".join(tests.get(at, [])) for at in range(len(row))]
             shown = np.array(list(tests), np.int64)
         columns, starts, ends = self.meter.counter.find(text)
         shares = self.meter.weights[columns][:, shown].tocoo()
@@ -203,7 +203,7 @@ class ClassesFit(Fit):
             shares.data / totals[shares.col], (0, len(owners) - shares.nnz), constant_values=1
         )
         starts, ends = (np.pad(places[shares.row], (0, len(owners) - shares.nnz)) for places in (starts, ends))
-        return Evidence([names[owner] for owner in owners], starts, ends, values, float(baseline))
+        return Evidence([names[owner] for owner in owners], starts, ends, values, float(baseline), tuple(passed))
 
     def describe(self, label: int, classes: Sequence[str]) -> Description:
         """Markers are the word classes that a class uses more than the classes' mean, in deviations."""

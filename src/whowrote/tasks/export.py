@@ -30,17 +30,24 @@ class Export:
     fit: Fit
     labels: list[Label]
     texts: Texts
-    names: pl.DataFrame  # id, and the author unless that is a label
-    truths: pl.DataFrame  # a column for each label
+    rows: pl.DataFrame  # id, author, and a column for each label
+
+    @property
+    def name_columns(self) -> list[str]:
+        """The columns that say which text a row is."""
+        return [name for name in ("id", AUTHOR) if name not in self._label_columns]
+
+    @property
+    def _label_columns(self) -> list[str]:
+        return [label.name for label in self.labels]
 
     def by_author(self) -> "Export":
         """The rows that share an author and all their labels, joined into one."""
-        known = self.names.hstack(self.truths)
-        blanks_alike = (column.cast(pl.String).fill_null("") for column in self.truths)
-        groups = number_groups(known[AUTHOR], *blanks_alike)
+        blanks_alike = (self.rows[name].cast(pl.String).fill_null("") for name in self._label_columns)
+        groups = number_groups(self.rows[AUTHOR], *blanks_alike)
         order, firsts = np.argsort(groups, kind="stable"), np.unique(groups, return_index=True)[1]
-        names = self.names[firsts].with_columns(id=known[AUTHOR].fill_null(known["id"])[firsts])
-        return Export(self.fit, self.labels, pool(self.texts.take(order), groups[order]), names, self.truths[firsts])
+        rows = self.rows[firsts].with_columns(id=pl.coalesce(AUTHOR, "id"))
+        return Export(self.fit, self.labels, pool(self.texts.take(order), groups[order]), rows)
 
     def batches(self) -> Iterator[pl.DataFrame]:
         """The names, the features, then the labels."""
@@ -49,8 +56,8 @@ class Export:
             features, values = self.fit.features(self.texts.take(rows))
             if not features:
                 raise CorpusError("The method found no features in these texts. Give it more text, by more authors.")
-            columns = _distinct(features, [*self.names.columns, *self.truths.columns])
-            yield self.names[rows].hstack(pl.DataFrame(values, columns, orient="row")).hstack(self.truths[rows])
+            measured = pl.DataFrame(values, _distinct(features, self.rows.columns), orient="row")
+            yield self.rows[rows].select(*self.name_columns, *measured, *self._label_columns)
 
 
 def _distinct(features: Sequence[str], reserved: Sequence[str]) -> list[str]:
@@ -83,9 +90,8 @@ def export_by_model(documents: pl.DataFrame, labels: Sequence[str], model: Model
 
 
 def _export(fit: Fit, labels: list[Label], texts: Texts, documents: pl.DataFrame) -> Export:
-    truths = pl.DataFrame([_truth(label, label_values(documents, label.name)) for label in labels])
-    names = documents.select(name for name in ("id", AUTHOR) if name not in truths.columns)
-    return Export(fit, labels, texts, names, truths if labels else documents.select())
+    truths = [_truth(label, label_values(documents, label.name)) for label in labels]
+    return Export(fit, labels, texts, documents.select("id", AUTHOR).with_columns(truths))
 
 
 def _truth(label: Label, values: pl.Series) -> pl.Series:

@@ -25,7 +25,7 @@ from whowrote.methods.base import (
     part_of_state,
     unpack_strings,
 )
-from whowrote.methods.ngrams.counting import Lexicon, count_known, lexicon_tables, small_batches
+from whowrote.methods.ngrams.counting import Lexicon, lexicon_tables, small_batches
 from whowrote.methods.ngrams.updating import update_views
 from whowrote.methods.ngrams.view_fit import ViewFit
 from whowrote.runtime.threads import thread_map
@@ -169,19 +169,23 @@ class NgramsFit(Fit):
         )
 
     def features(self, texts: Texts) -> tuple[list[str], np.ndarray]:
-        """1 + ln(count) of each named feature."""
+        """1 + ln(count) of each named feature. Counted apart from training, whose counts stop at 255."""
         if not any(self.names.values()):
-            raise UsageError(
-                "ngrams exports its strongest words and word pairs, and has found none that several authors use."
-            )
-        keys = {name: np.array(list(strings), np.uint32) for name, strings in self.names.items()}
-        dense = []
-        for name, (offsets, columns, counts) in count_known(texts, self.lexicons, keys).items():
-            dense.append(np.zeros((len(texts), len(keys[name])), np.float32))
-            dense[-1][np.arange(len(texts)).repeat(np.diff(offsets)), columns] = SUBLINEAR[counts]
-        return [f"{name}:{string}" for name, strings in self.names.items() for string in strings.values()], np.hstack(
-            dense
-        )
+            raise UsageError("ngrams exports words and word pairs that several authors use, and has found none.")
+        tables = {name: build_table(np.array(list(strings), np.uint32)) for name, strings in self.names.items()}
+
+        def measure(rows: slice) -> np.ndarray:
+            symbols, parts = Symbols(texts.take(rows), self._tables), []
+            for name, table in tables.items():
+                keys, offsets = VIEWS[name].keys(symbols)
+                height, width = len(offsets) - 1, len(self.names[name]) + 1
+                cells = np.arange(height).repeat(np.diff(offsets)) * width + look_up_all(table, keys)
+                parts.append(np.bincount(cells, minlength=height * width).reshape(height, width)[:, 1:])
+            counts = np.hstack(parts).astype(np.float32)
+            return np.sign(counts) + np.log(np.maximum(counts, 1))
+
+        names = [f"{name}:{string}" for name, strings in self.names.items() for string in strings.values()]
+        return names, np.vstack(thread_map(measure, small_batches(texts)))
 
     def update(self, texts: Texts, targets: Targets) -> Self:
         views = update_views(self.views, self.lexicons, texts, targets)
