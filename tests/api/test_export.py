@@ -122,6 +122,16 @@ def test_a_test_set_gets_a_models_features_and_keeps_every_row(tmp_path):
         whowrote.export(new.with_columns(group=pl.lit("poets")), "group", model=model)
 
 
+def test_nothing_to_export_is_an_error():
+    with pytest.raises(CorpusError, match="no texts"):
+        whowrote.export(POSTS[:0], model=whowrote.train(POSTS, "group", method="classes"))
+    strangers = pl.DataFrame({"text": ["eins zwei", "drei vier"], "group": ["a", "b"]})
+    with pytest.raises(CorpusError, match="no word classes"):
+        whowrote.export(strangers, "group", what="classes")
+    with pytest.raises(CorpusError, match="no features"):
+        whowrote.export(strangers, "group", method="delta")
+
+
 def test_a_label_of_numbers_stays_numeric(tmp_path):
     whowrote.export(POSTS.with_columns(age=pl.int_range(20, 80)), "age", method="classes", output="age.arff")
     assert "@attribute age numeric" in (text := (tmp_path / "age.arff").read_text())

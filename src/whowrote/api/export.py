@@ -11,7 +11,7 @@ import polars as pl
 from whowrote.api.inputs import PathLike, as_list, corpus_sources, load, take_options
 from whowrote.corpus.options import ReadOptions
 from whowrote.corpus.reader import read_corpus
-from whowrote.errors import UsageError, WhowroteWarning, suggest
+from whowrote.errors import CorpusError, UsageError, WhowroteWarning, suggest
 from whowrote.features.word_classes import WordClass, format_classes
 from whowrote.methods import DEFAULT_METHOD, make_method
 from whowrote.methods.base import Method
@@ -55,6 +55,8 @@ class _Request:
             raise UsageError("Say which word classes to list: --classes en, --classes es, a model, or a corpus.")
         fit = self.source.fit if isinstance(self.source, Model) else self.export().fit
         assert isinstance(fit, ClassesFit)
+        if not any(one.entries for one in fit.meter.classes):
+            raise CorpusError("There are no word classes to list: no word is used by more than one author.")
         return fit.meter.classes
 
 

@@ -85,6 +85,8 @@ def export_fitted(documents: pl.DataFrame, labels: Sequence[str], method: Method
 
 def export_by_model(documents: pl.DataFrame, labels: Sequence[str], model: Model) -> Export:
     """Every row, by the features of a trained model, with those of its labels that are asked for."""
+    if documents.is_empty():
+        raise CorpusError("The input has no texts to export.")
     asked = [model.labels[at] for at in dict.fromkeys(map(model.label_index, labels))]
     return _export(model.fit, asked, model.masked(model.clean(documents["text"])), documents)
 
