@@ -99,7 +99,7 @@ def describe(case: Case, found: pl.DataFrame) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--splits", type=int, default=5, help="models to train for each corpus, each on other authors")
+    parser.add_argument("--splits", type=int, default=3, help="models to train for each corpus, each on other authors")
     parser.add_argument("--draws", type=int, default=60, help="groups to draw for each model")
     arguments = parser.parse_args()
     found = defaultdict(list)

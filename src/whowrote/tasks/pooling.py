@@ -4,7 +4,7 @@ The rows wait on a shelf while each document's size is added up. Then they are d
 documents, and each bundle is pooled on its own.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import polars as pl
@@ -38,11 +38,11 @@ def pool_batches(batches: Iterable[pl.DataFrame], *, in_order: bool = True) -> I
                 if not in_order:
                     yield batch.filter(pl.col(KEY).is_null()).drop(KEY)
                 tickets.append(read.put(roll.number(batch if in_order else batch.drop_nulls(KEY))))
-            sizes = roll.sizes[: roll.count]
+            sizes = roll.sizes
             strides = np.ceil(sizes / DOCUMENT_BYTES).astype(np.int64)
             firsts = np.array([bundle.start for bundle in batch_slices(sizes // strides, BUNDLE_BYTES)])
             bundles: list[list[Ticket]] = [[] for _ in firsts]
-            passed = np.zeros(roll.count, np.int64)
+            passed = np.zeros_like(sizes)
             while tickets:
                 for bundle, rows in _deal(_thin(read.get(tickets.pop(0)), strides, passed), firsts):
                     bundles[bundle].append(dealt.put(rows))
@@ -51,35 +51,37 @@ def pool_batches(batches: Iterable[pl.DataFrame], *, in_order: bool = True) -> I
 
 
 class _Roll:
-    """Numbers the documents as they first appear, and adds up the room that each needs."""
+    """Numbers the documents as they first appear, and adds up the room that each needs.
+
+    Keys are known by a 64-bit hash. Among ten million of them, the chance that any two share one is 3 in a million.
+    """
 
     def __init__(self) -> None:
-        self.numbers: dict[str, int] = {}
-        self.count = 0
-        self.sizes = np.zeros(0, np.int64)
+        self.hashes = np.zeros(0, np.uint64)  # ascending
+        self.numbers = np.zeros(0, np.int64)  # of those
+        self.sizes = np.zeros(0, np.int64)  # by number
 
     def number(self, batch: pl.DataFrame) -> pl.DataFrame:
-        row = pl.col("row")
-        leader = pl.when(pl.col(KEY).is_null()).then(row).otherwise(row.min().over(KEY))
-        leader_of_row = batch.select(KEY).with_row_index("row").select(leader).to_series().to_numpy()
-        leading = np.flatnonzero(leader_of_row == np.arange(len(batch)))
-        numbers = np.zeros(len(batch), np.int64)
-        numbers[leading] = self._look_up(batch[KEY].gather(leading).to_list())
-        numbers = numbers[leader_of_row]
-        if self.count > len(self.sizes):
-            self.sizes = np.pad(self.sizes, (0, self.count))
-        rows = batch.drop(KEY)
-        np.add.at(self.sizes, numbers, rows[TEXT].str.len_bytes().to_numpy().astype(np.int64) + _ROW_BYTES)
-        return rows.with_columns(pl.Series(_NUMBER, numbers))
+        keyed = np.flatnonzero(batch[KEY].is_not_null().to_numpy())
+        hashes, hash_of_row = np.unique(batch[KEY].hash().to_numpy()[keyed], return_inverse=True)
+        first_rows = np.full(len(hashes), len(batch))
+        np.minimum.at(first_rows, hash_of_row, keyed)
+        places = np.searchsorted(self.hashes, hashes)
+        known = np.searchsorted(self.hashes, hashes, "right") > places
 
-    def _look_up(self, keys: Sequence[str | None]) -> list[int]:
-        found, known, count = [], self.numbers, self.count
-        for key in keys:
-            number = count if key is None else known.setdefault(key, count)
-            count += number == count
-            found.append(number)
-        self.count = count
-        return found
+        opens = np.ones(len(batch), np.bool_)
+        opens[keyed] = False
+        opens[first_rows[~known]] = True
+        numbers = len(self.sizes) + np.cumsum(opens) - 1
+        of_hash = numbers[first_rows]
+        of_hash[known] = self.numbers[places[known]]
+        numbers[keyed] = of_hash[hash_of_row]
+
+        self.hashes = np.insert(self.hashes, places[~known], hashes[~known])
+        self.numbers = np.insert(self.numbers, places[~known], of_hash[~known])
+        self.sizes = np.pad(self.sizes, (0, int(opens.sum())))
+        np.add.at(self.sizes, numbers, batch[TEXT].str.len_bytes().to_numpy().astype(np.int64) + _ROW_BYTES)
+        return batch.drop(KEY).with_columns(pl.Series(_NUMBER, numbers))
 
 
 def _thin(rows: pl.DataFrame, strides: np.ndarray, passed: np.ndarray) -> pl.DataFrame:

@@ -63,7 +63,8 @@ def _estimate_labels(
     unlike_training = _strangeness(model, sample, groups)
     by_register = np.zeros((groups, max(len(model.registers), 1)), np.int64)
     by_register[counts["place"].to_numpy(), counts["register"].to_numpy()] = counts["authors"].to_numpy()
-    edges, shares_by_label = class_edges(model), {}
+    edges = class_edges(model)
+    shares_by_label: dict[str, np.ndarray] = {}
     # A label that must agree with a coarser one comes after it.
     for at, label in sorted(enumerate(model.labels), key=lambda pair: bool(pair[1].coarser)):
         answered = np.array([register not in label.withheld for register in model.registers] or [True])
@@ -165,7 +166,7 @@ def _label_columns(estimates: Sequence[_Estimate]) -> Iterator[pl.Series]:
 
 
 def _notes(by_name: dict[str, list[_Estimate]]) -> pl.Series:
-    scored = {name: sum(one.scored for one in estimates) for name, estimates in by_name.items()}
+    scored = {name: np.sum([one.scored for one in estimates], axis=0) for name, estimates in by_name.items()}
     strange = {name: sum(one.scored * one.strangeness for one in estimates) for name, estimates in by_name.items()}
     most = np.max(list(scored.values()), axis=0)
 
