@@ -1,9 +1,25 @@
-"""A real server in a process of its own, on a free port of this machine."""
+"""A server to test: called in this process, or running in its own on a free loopback port."""
 
 import re
 import subprocess
 import sys
 from contextlib import contextmanager
+
+from fastapi.testclient import TestClient
+
+from whowrote.api.inputs import models_to_ask
+from whowrote.server.app import create_app
+from whowrote.server.desk import Desk, Manner
+from whowrote.server.learning import Learner
+from whowrote.server.settings import Access
+from whowrote.tasks.answers import AnswerOptions
+
+
+def client_of(model=None, learned=None, **access):
+    """With a path in `learned`, the server takes corrections."""
+    models = models_to_ask(model, None)
+    desk = Desk(models, [Learner(models[0], learned)] if learned else [], Manner(AnswerOptions()))
+    return TestClient(create_app(desk, Access(**access)), "http://localhost")
 
 
 @contextmanager

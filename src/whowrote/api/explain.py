@@ -7,10 +7,11 @@ from typing import Any
 
 import polars as pl
 
+from whowrote.api.documents import read_documents
 from whowrote.api.inputs import PathLike, as_list, models_to_ask, refuse_unknown, take_options, text_sources
 from whowrote.corpus.columns import ID, TEXT
 from whowrote.corpus.options import ReadOptions
-from whowrote.corpus.reader import read_batches, without_unreadable
+from whowrote.corpus.reader import without_unreadable
 from whowrote.errors import CorpusError, UsageError, suggest
 from whowrote.model.model import Model
 from whowrote.report.explanation import explanation_page, explanation_text
@@ -84,13 +85,13 @@ class Explanations:
 
 def explain(
     texts: Any, model: Model | PathLike | None = None, *, labels: str | Sequence[str] = (), for_: str | None = None,
-    against: str | None = None, ids: str | Sequence[str] = (), language: str | None = None,
+    against: str | None = None, ids: str | Sequence[str] = (), by: str | None = None, language: str | None = None,
     full: bool = False, output: PathLike | None = None, jobs: int | None = None, **options: Any,
 ) -> Explanations:  # fmt: skip
     """The answers of `profile` for a text or a few, with what each word adds. A `str` is a text; a `Path` is a file.
 
     Each label's best class is set against the next best, unless `for_` or `against` names one. `ids` picks rows of
-    a table. `full` shades all of a long text. `output` is a page (.html) or a table.
+    a table, after `by` has pooled them. `full` shades all of a long text. `output` is a page (.html) or a table.
     """
     sources = text_sources(texts)
     reading, answering = take_options(ReadOptions, options), take_options(AnswerOptions, options)
@@ -100,7 +101,7 @@ def explain(
     focus = Focus(as_list(labels), for_, against)
     with limit_jobs(jobs):
         models = models_to_ask(model, language)
-        chosen = _choose(read_batches(sources, reading), [*map(str, as_list(ids))])
+        chosen = _choose(read_documents(sources, reading, [], by, ())[1], [*map(str, as_list(ids))])
         documents = without_unreadable(chosen, reading).select(ID, TEXT).rows()
         result = Explanations(
             [explain_document(name, text, models, answering, focus, language) for name, text in documents], full

@@ -19,6 +19,7 @@ from whowrote.tasks.answers import AnswerOptions
 @click.option("--for", "for_", metavar="CLASS", help="The class to weigh the evidence for. [default: the best]")
 @click.option("--against", metavar="CLASS", help="The class to set against it. [default: the next best]")
 @click.option("--id", "ids", metavar="ID", multiple=True, help="Explain only this row of a table. Repeatable.")
+@click.option("--by", metavar="COLUMN", help="First pool the rows that share this column's value, such as author.")
 @click.option("--full", is_flag=True, help="Shade all of a long text, not only its most telling stretches.")
 @options.language_option
 @options.format_option()

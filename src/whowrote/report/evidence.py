@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 MOST_TOKENS = 5000
 _STRETCH_TOKENS = 160
 _PATHS_SHOWN = 3
+_BY_RATE = "This method weighs rates, so a word can also speak by being rarer than usual."
 _FEATURES = {
     "ngrams": ("Strongest n-grams", "Words, pairs, [characters, with _ for a space], beginnings- and -endings."),
     "markov": ("Strongest letter transitions", "How much more likely each step is under one class's chain."),
@@ -57,7 +58,7 @@ def evidence_view(
     lists = [
         (*heading, strongest(1), strongest(-1))
         for heading, strongest in (
-            (("Strongest words", ""), explanation.strongest_words),
+            (("Strongest words", _BY_RATE * (explanation.method in ("classes", "delta"))), explanation.strongest_words),
             (_FEATURES[explanation.method], explanation.strongest_features),
         )
     ]

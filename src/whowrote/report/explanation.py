@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from whowrote.model.labels import AUTHOR
 from whowrote.report.answers import one_answer_text
 from whowrote.report.evidence import EvidenceView, evidence_view
 from whowrote.report.pages import render_page
@@ -47,7 +48,8 @@ def _answer(row: dict[str, Any], explanation: Explanation) -> Answer:
     best, chance = names[label.classes.index(row[f"{name}_best"])], percent(row[f"{name}_probability"])
     if row[name] is None:
         return Answer(explanation, "can't tell", f"leans to {best}, at {chance}: too weak for an answer", bars, None)
-    return Answer(explanation, best, f"probability {chance}", bars, best)
+    # Only `attribute` weighs whether the writer is a candidate at all.
+    return Answer(explanation, best, f"probability {chance}" + " among these candidates" * (name == AUTHOR), bars, best)
 
 
 def explanation_page(texts: Sequence[Explained], full: bool) -> str:

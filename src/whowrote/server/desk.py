@@ -46,7 +46,9 @@ class Desk:
     def profile(self, texts: Sequence[str | None], manner: Manner) -> list[Row]:
         profiler = Profiler(self.models, *manner)
         ids = [str(number + 1) for number in range(len(texts))]
-        documents = pl.DataFrame([pl.Series("id", ids, pl.String), pl.Series("text", texts, pl.String)])
+        documents = pl.DataFrame(
+            [pl.Series("id", ids, pl.String), pl.Series("text", [text or "" for text in texts], pl.String)]
+        )
         pieces = profiler.pieces(documents)
         answers = [profiler(documents)] if len(pieces) == 1 else on_threads(profiler, pieces)
         return [row for part in answers for row in part.to_dicts()]

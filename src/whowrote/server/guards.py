@@ -52,9 +52,8 @@ class Guard:
             await send(message)
 
         if refusal := self._refusal(scope):
-            return await JSONResponse({"detail": refusal.detail}, refusal.status_code)(
-                scope, receive, send_with_headers
-            )
+            response = JSONResponse({"detail": refusal.detail}, refusal.status_code)
+            return await response(scope, receive, send_with_headers)
         try:
             await self.app(scope, receive_within_limit, send_with_headers)
         except Exception as error:

@@ -86,7 +86,7 @@ def _checked(label: Label, value: str, new_classes: bool) -> str:
         number, least, most = as_numbers(pl.Series([value]))[0], label.quantiles[0][0], label.quantiles[-1][-1]
         if number is None or not least - (most - least) <= number <= most + (most - least):
             raise UsageError(
-                f"{label.name} must be a number in or near the model's range, {least:g} to {most:g}, not {value[:40]!r}."
+                f"{label.name} must be a number near the model's range, {least:g} to {most:g}, not {value[:40]!r}."
             )
         return value
     if not 0 < len(value) <= _LONGEST_CLASS:

@@ -16,7 +16,7 @@ from whowrote.runtime.files import check_output
 from whowrote.runtime.threads import limit_jobs
 from whowrote.server.desk import Desk, Manner
 from whowrote.server.learning import Learner, corrections_in, learned_path
-from whowrote.server.settings import DEFAULT_HOST, DEFAULT_MEGABYTES, DEFAULT_PORT, TOKEN_VARIABLE, Access, as_address
+from whowrote.server.settings import DEFAULT_HOST, DEFAULT_MEGABYTES, DEFAULT_PORT, TOKEN_VARIABLE, Access
 from whowrote.tasks.answers import AnswerOptions
 
 _SECONDS_TO_FINISH = 30
@@ -46,8 +46,8 @@ def serve(
     access = Access(host, as_list(allow_hosts), token, max_megabytes)
     if learn and not access.local and token is None:
         raise UsageError(
-            f"Other machines could reach this server and change the model, so --learn needs a token. Set {TOKEN_VARIABLE} "
-            "to a long random string, such as the output of: openssl rand -hex 24"
+            "Other machines could reach this server and change the model, so --learn needs a token. "
+            f"Set {TOKEN_VARIABLE} to a long random string, such as the output of: openssl rand -hex 24"
         )
     with limit_jobs(jobs), _listen(host, port) as listener:
         models = models_to_ask(model, language)
@@ -57,7 +57,7 @@ def serve(
             create_app(desk, access), log_level="warning", access_log=False, server_header=False, ws="none",
             proxy_headers=False, timeout_graceful_shutdown=_SECONDS_TO_FINISH,
         )  # fmt: skip
-        print(printable(_greeting(desk, access, listener), lines=True), file=sys.stderr, flush=True)
+        print(printable(_greeting(desk, model, access, listener), lines=True), file=sys.stderr, flush=True)
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])
 
@@ -90,14 +90,13 @@ def _listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _greeting(desk: Desk, access: Access, listener: socket.socket) -> str:
-    host, port = listener.getsockname()[:2]
-    address = as_address(host)
-    host = "localhost" if address and address.is_unspecified else f"[{host}]" if ":" in host else host
-    lines = [
-        f"Corrections are kept in {learner.path} ({corrections_in(learner.model):,} so far)."
-        for learner in desk.learners
-    ]
+def _greeting(desk: Desk, given: Model | PathLike | None, access: Access, listener: socket.socket) -> str:
+    lines = [f"Corrections are kept in {one.path} ({corrections_in(one.model):,} so far)." for one in desk.learners]
+    if not desk.learners and not isinstance(given, Model):
+        paths = (learned_path(given, model) for model in desk.given)
+        lines += [f"The corrections in {path} are used only with --learn." for path in paths if path.exists()]
     if not access.local:
         lines.append("Other machines can reach this server, and it does not encrypt: put a proxy with TLS before it.")
+    host, port = listener.getsockname()[:2]
+    host = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
     return "\n".join([*lines, f"Serving on http://{host}:{port} (the API is described at /docs). Ctrl+C stops it."])

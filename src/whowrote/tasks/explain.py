@@ -11,7 +11,6 @@ import polars as pl
 from whowrote.corpus.labels import class_key
 from whowrote.errors import UsageError, suggest
 from whowrote.features.passages import cut_passages, word_counts
-from whowrote.features.texts import Texts
 from whowrote.features.tokens import END, START, tokens_of
 from whowrote.methods.base import Evidence
 from whowrote.model.labels import Label
@@ -110,17 +109,23 @@ def explain_judgement(
 
     seen = model.masked(text.cleaned)
     passages = seen if model.passage_size is None else cut_passages(seen, model.passage_size)[0]
-    # A text's score is the mean of its passages'.
-    parts = thread_map(
-        lambda row: model.fit.explain(passages.take([row]), at, direction / len(passages)), range(len(passages))
-    )
-    values, absent = _share_among_tokens(parts, seen, passages)
+    # Masking keeps the order of the tokens, so those of the masked text stand for those of the original.
+    edges = tokens_of(seen, 0)[START : END + 1].astype(np.int64)
+
+    def explain_passage(row: int) -> _Passage:
+        # A text's score is the mean of its passages'.
+        evidence = model.fit.explain(passages.take([row]), at, direction / len(passages))
+        return _sum_up(evidence, int(passages.starts[row] - seen.starts[0]), edges)
+
+    parts, values = thread_map(explain_passage, range(len(passages))), np.zeros(len(text))
+    for part in parts:
+        values[part.first : part.first + len(part.values)] += part.values
     return Explanation(
         label, model.method.name, favoured, rival, probabilities, unit,
-        score=float((scores * direction).sum()) + constant,
-        baseline=constant + sum(float(part.baseline) for part in parts),
-        absent=absent, values=values, text=text, features=_feature_totals(parts), passages=len(passages),
-        masked=model.kept_words is not None, paths=Counter(part.path for part in parts if part.path).most_common(),
+        score=float((scores * direction).sum()) + constant, baseline=constant + sum(part.baseline for part in parts),
+        absent=sum(part.absent for part in parts), values=values, text=text, features=_feature_totals(parts),
+        passages=len(parts), masked=model.kept_words is not None,
+        paths=Counter(part.path for part in parts if part.path).most_common(),
     )  # fmt: skip
 
 
@@ -153,35 +158,34 @@ def class_index(label: Label, name: str) -> int:
     return keys.index(class_key(name))
 
 
-def _share_among_tokens(parts: list[Evidence], seen: Texts, passages: Texts) -> tuple[np.ndarray, float]:
-    """Each part in equal shares to the tokens that it touches, and the sum of the parts that have no place.
-
-    Masking keeps the order of the tokens, so those of the masked text stand for those of the original.
-    """
-    token_starts, token_ends = tokens_of(seen, 0)[START : END + 1].astype(np.int64)
-    values, absent = np.zeros(len(token_starts)), 0.0
-    for part, offset in zip(parts, (passages.starts - seen.starts[0]).tolist(), strict=True):
-        placed = (part.ends > part.starts) & (len(values) > 0)
-        absent += float(part.values[~placed].sum(dtype=np.float64))
-        starts, ends = (edge[placed].astype(np.int64) + offset for edge in (part.starts, part.ends))
-        firsts = np.minimum(np.searchsorted(token_ends, starts, "right"), len(values) - 1)
-        counts = np.maximum(np.searchsorted(token_starts, ends) - firsts, 1)
-        touched = np.arange(counts.sum()) + (firsts - np.cumsum(counts) + counts).repeat(counts)
-        np.add.at(values, touched, (part.values[placed] / counts).repeat(counts))
-    return values, absent
+class _Passage(NamedTuple):
+    first: int  # the token that `values` begins at
+    values: np.ndarray
+    absent: float
+    baseline: float
+    features: pl.DataFrame
+    path: tuple[str, ...]
 
 
-def _feature_totals(parts: list[Evidence]) -> pl.DataFrame:
-    occurrences = pl.concat(
-        pl.DataFrame({
-            "feature": pl.Series(part.names, dtype=pl.String),
-            "count": (part.ends > part.starts).astype(np.int64),
-            "value": part.values.astype(np.float64),
-        })
-        for part in parts
+def _sum_up(evidence: Evidence, offset: int, token_edges: np.ndarray) -> _Passage:
+    """A passage's parts, added up by feature and by token. Each is shared equally by the tokens that it touches."""
+    (token_starts, token_ends), parts = token_edges, evidence.values.astype(np.float64)
+    placed = (evidence.ends > evidence.starts) & (len(token_starts) > 0)
+    starts, ends = (edge[placed].astype(np.int64) + offset for edge in (evidence.starts, evidence.ends))
+    firsts = np.minimum(np.searchsorted(token_ends, starts, "right"), len(token_starts) - 1)
+    counts = np.maximum(np.searchsorted(token_starts, ends) - firsts, 1)
+    first = int(firsts.min(initial=len(token_starts)))
+    touched = np.arange(counts.sum()) + (firsts - first - np.cumsum(counts) + counts).repeat(counts)
+    occurrences = {"feature": pl.Series(evidence.names, dtype=pl.String), "count": placed.astype(np.int64)}
+    return _Passage(
+        first, np.bincount(touched, (parts[placed] / counts).repeat(counts)), float(parts[~placed].sum()),
+        float(evidence.baseline), pl.DataFrame(occurrences | {"value": parts}).group_by("feature").sum(), evidence.path,
     )  # fmt: skip
-    totals = occurrences.group_by("feature").sum()
+
+
+def _feature_totals(parts: list[_Passage]) -> pl.DataFrame:
+    totals = pl.concat(part.features for part in parts)
     if len(parts) > 1:
         # Its value differs from passage to passage, but it is one feature.
-        totals = totals.group_by(pl.col("feature").str.replace(_MEASURED, "$name")).sum()
+        totals = totals.group_by("feature").sum().group_by(pl.col("feature").str.replace(_MEASURED, "$name")).sum()
     return totals.sort(-pl.col("value").round(10), "feature")
