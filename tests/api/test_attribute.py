@@ -141,19 +141,6 @@ def test_the_evidence_adds_up_to_the_score(model, words):
     assert found.baseline + found.absent + found.values.sum() == pytest.approx(found.score, abs=1e-3)
 
 
-def test_very_many_authors_are_told_apart_by_rates_alone(monkeypatch):
-    monkeypatch.setattr("whowrote.methods.ngrams.authors.MOST_AUTHORS_WITH_SVMS", 5)
-    model = whowrote.train(KNOWN, "author")
-    assert not model.fit.views
-    assert whowrote.attribute(model, BY_CANDIDATES)["author_best"].to_list() == NAMES
-    found = explain_text(model, BY_CANDIDATES[0])
-    assert found.baseline + found.absent + found.values.sum() == pytest.approx(found.score, abs=1e-3)
-    with pytest.warns(WhowroteWarning, match="w6"):
-        wider = whowrote.update(model, corpus([6], works=4))
-    assert whowrote.attribute(wider, write(6, 9))["author_best"].item() == "w6"
-    assert "w0" in str(whowrote.inspect(model))
-
-
 def test_rolling_finds_where_the_hand_changes(model):
     first, second = write(0, 9, 2000), write(3, 9, 2000)
     rows = whowrote.attribute(model, [f"{first} {second}", "", write(1, 9, 100)], rolling=True, window=400, step=100)

@@ -117,8 +117,9 @@ class Ngrams(Method):
         return NgramsFit.of_vocabulary(texts, choose_vocabularies(texts, targets.units, {}, names, limit))
 
     def restore(self, state: State) -> NgramsFit:
+        svms = NgramsFit.restore(self.view_names, state)
         if not self.frequent:
-            return NgramsFit.restore(self.view_names, state)
+            return svms
         from whowrote.methods.ngrams.authors import restore_with_rates
 
-        return restore_with_rates(self.view_names, state)
+        return restore_with_rates(svms, state)

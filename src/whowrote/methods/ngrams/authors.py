@@ -32,8 +32,6 @@ _WEIGHT_OF_ONE_PASSAGE, _LEAST_WEIGHT, _MOST_WEIGHT = 0.4, 1.0, 4.0
 _MOST_ROWS, _LEAST_ROWS_OF_A_CLASS, _MOST_VALUES = 2000, 4, 50_000_000
 # Counts stop at 255, so an n-gram that comes near that in a passage has no true rate.
 _MOST_MEAN_COUNT = 120
-# Each author's SVMs read every text, so their cost grows with the square of the authors. Past this, there are none.
-MOST_AUTHORS_WITH_SVMS = 200
 _LACKING = "frequent n-grams that the text lacks"
 
 
@@ -80,22 +78,20 @@ class AuthorsFit(NgramsFit):
         def score_batch(rows: slice) -> None:
             symbols = Symbols(texts.take(rows), tables)
             by_view, counts = [], {}
-            for name, table in frequent_tables.items():
+            for name, view in self.views.items():
                 keys = VIEWS[name].keys(symbols)
-                counts[name] = count_keys(keys, table, len(self.frequent[name]))
-                if self.views:
-                    by_view.append(self.views[name].score(keys))
-            scores[rows, 0] = self.weight * self.ridge.score(self._rates_of(counts, symbols.texts))
-            if self.views:
-                scores[rows, 0] += self._by_class(np.mean(by_view, axis=0), 0).mean(axis=1)
+                by_view.append(view.score(keys))
+                counts[name] = count_keys(keys, frequent_tables[name], len(self.frequent[name]))
+            by_rates = self.ridge.score(self._rates_of(counts, symbols.texts))
+            scores[rows, 0] = self._by_class(np.mean(by_view, axis=0), 0).mean(axis=1) + self.weight * by_rates
 
         thread_map(score_batch, small_batches(texts))
         return [scores]
 
     def explain(self, text: Texts, label: int, direction: np.ndarray) -> Evidence:
         svms = len(self.views) * WEIGHTINGS
-        of_svms = [super().explain(text, label, np.tile(direction / svms, (svms, 1)))] if svms else []
-        parts, pull = [], self.weight * direction[0]
+        parts = [super().explain(text, label, np.tile(direction / svms, (svms, 1)))]
+        pull = self.weight * direction[0]
         z_scores = self.ridge.z_scores.dense(self._rates_of(count_known(text, self.lexicons, self.frequent), text))
         worth = z_scores[0] * (self.ridge.weights @ pull)
         edges = np.cumsum([len(keys) for keys in self.frequent.values()])[:-1]
@@ -103,9 +99,9 @@ class AuthorsFit(NgramsFit):
         for (name, table), own in zip(self._frequent_tables.items(), np.split(worth, edges), strict=True):
             parts.append(place_parts(name, symbols, look_up_all(table, VIEWS[name].keys(symbols).keys), own.take))
         nowhere = np.zeros(1, np.int64)
-        lacking = worth.sum() - sum(part.values.sum() for part in parts)
+        lacking = worth.sum() - sum(part.values.sum() for part in parts[1:])
         parts.append(Evidence([_LACKING], nowhere, nowhere, np.array([lacking]), float(self.ridge.biases @ pull)))
-        return Evidence.join(of_svms + parts)
+        return Evidence.join(parts)
 
     def update(self, texts: Texts, targets: Targets) -> Self:
         rows = _sample_rows(targets.classes[0])
@@ -120,12 +116,9 @@ class AuthorsFit(NgramsFit):
         return super().state() | nest_state(RATES, own)
 
 
-def restore_with_rates(view_names: Sequence[str], state: State) -> AuthorsFit:
-    svms, own = (
-        NgramsFit.restore(view_names, state, with_svms=f"{view_names[0]}.keys" in state),
-        part_of_state(RATES, state),
-    )
-    frequent = {name: own[f"keys.{name}"] for name in view_names}
+def restore_with_rates(svms: NgramsFit, state: State) -> AuthorsFit:
+    own = part_of_state(RATES, state)
+    frequent = {name: own[f"keys.{name}"] for name in svms.views}
     ridge = Ridge(ZScores(own["means"], own["scales"]), own["weights"].astype(np.float32), own["biases"])
     if {len(ridge.weights), len(own["means"]), len(own["scales"])} != {sum(map(len, frequent.values()))}:
         raise ValueError("the weights do not match the vocabulary")
@@ -144,8 +137,6 @@ def with_rates(
     solver = RidgeSolver(_rates(by_view, counts.texts.sizes[rows]), totals < _MOST_MEAN_COUNT * len(rows))
     passages = np.median(np.unique(targets.classes[0, targets.used], return_counts=True)[1])
     weight = float(np.clip(_WEIGHT_OF_ONE_PASSAGE * np.sqrt(passages), _LEAST_WEIGHT, _MOST_WEIGHT))
-    if targets.class_counts[0] > MOST_AUTHORS_WITH_SVMS:
-        fits = [NgramsFit({}, counts.lexicons, {})] * len(folds)
     for fit, fold in zip(fits, folds, strict=True):
         ridge = solver.fit(targets.only(fold).classes[0, rows], targets.class_counts[0])
         yield AuthorsFit(fit.views, fit.lexicons, fit.names, frequent, ridge, weight)

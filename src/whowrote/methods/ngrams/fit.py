@@ -203,9 +203,8 @@ class NgramsFit(Fit):
         return state
 
     @classmethod
-    def restore(cls, view_names: Sequence[str], state: State, *, with_svms: bool = True) -> Self:
-        fitted = view_names if with_svms else []
-        views = thread_map(lambda name: ViewFit.restore(part_of_state(name, state)), fitted)
+    def restore(cls, view_names: Sequence[str], state: State) -> Self:
+        views = thread_map(lambda name: ViewFit.restore(part_of_state(name, state)), view_names)
         kinds = (VIEWS[name].kind for name in view_names)
         lexicons = {kind: Lexicon(**part) for kind in kinds if (part := part_of_state(f"lexicon.{kind}", state))}
         names = {
@@ -213,4 +212,4 @@ class NgramsFit(Fit):
             for name in NAMED_VIEWS
             if (part := part_of_state(f"names.{name}", state))
         }
-        return cls(dict(zip(fitted, views, strict=True)), lexicons, names)
+        return cls(dict(zip(view_names, views, strict=True)), lexicons, names)
