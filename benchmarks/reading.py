@@ -30,7 +30,7 @@ ALONE = {
 
 def tweets() -> pl.DataFrame:
     authors = pl.read_parquet(corpus("pan17-en"), columns=["author", "gender", "text"])
-    return authors.with_columns(pl.col("text").str.split("\n")).explode("text")
+    return authors.with_columns(pl.col("text").str.split("\n")).explode("text").filter(pl.col("text") != "")
 
 
 def repeated(table: pl.DataFrame, megabytes: int) -> pl.DataFrame:
@@ -61,7 +61,7 @@ def inputs(megabytes: int) -> Iterator[tuple[str, Path]]:
 
 def timed(expression: str, path: Path, repeats: int) -> tuple[float, int, int]:
     """Seconds, rows and peak megabytes of the median run, start-up aside."""
-    runs = [run(sys.executable, "-c", _TIMED.format(expression), path) for _ in range(repeats)]
+    _warm_up, *runs = (run(sys.executable, "-c", _TIMED.format(expression), path) for _ in range(1 + repeats))
     results = [(float(one.output.split()[0]), int(one.output.split()[1]), round(one.megabytes)) for one in runs]
     return sorted(results)[repeats // 2]
 

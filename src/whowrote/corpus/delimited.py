@@ -4,6 +4,7 @@ import csv
 import io
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, count
 from typing import IO, Any
 
@@ -21,9 +22,8 @@ SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\x1f"  # in a table of one column, commas belong to the text
 HEADER_ROWS = 50
 _HEAD_BYTES = limits.MEGABYTE
-# The standard, then with a space after each separator, backslashes as R and Spark write them, and no quoting.
-_DIALECTS: tuple[dict[str, Any], ...] = (
-    {},
+# After the standard: a space after each separator, backslashes as R and Spark write them, and no quoting.
+_OTHER_DIALECTS: tuple[dict[str, Any], ...] = (
     {"skipinitialspace": True},
     {"escapechar": "\\"},
     {"quoting": csv.QUOTE_NONE},
@@ -81,19 +81,21 @@ def read_delimited(stream: IO[bytes], wanted: Sequence[str], encoding: str | Non
     rows = 0
     if head[header_lines - 1].endswith(b"\n"):
         blocks, rows = yield from _read_regular(blocks, separator, names)
-    held: list[list[str | None]] = []
+    held: list[list[str]] = []
     held_size = 0
     for row in _irregular_rows(blocks, separator, len(names), rows):
         held.append(row)
-        held_size += sum(len(cell or "") + 50 for cell in row)
+        held_size += sum(map(len, row)) + 50 * len(row)
         if held_size >= min(size, BLOCK_BYTES):
             yield _table_of(held, names)
             held, held_size = [], 0
     yield _table_of(held, names)
 
 
-def _table_of(rows: list[list[str | None]], names: list[str]) -> pl.DataFrame:
-    return drop_empty_rows(pl.DataFrame(rows, schema=dict.fromkeys(names, pl.String), orient="row"))
+def _table_of(rows: list[list[str]], names: list[str]) -> pl.DataFrame:
+    columns = {name: [row[place] for row in rows] for place, name in enumerate(names)}
+    table = pl.DataFrame(columns, dict.fromkeys(names, pl.String))
+    return drop_empty_rows(table.select(pl.all().replace("", None))) if len(names) > 1 else table
 
 
 def _read_regular(
@@ -167,7 +169,7 @@ def _parse(rows: bytes, separator: str) -> pl.DataFrame | None:
         return None if recoded == rows else _parse(recoded, separator)
 
 
-def _irregular_rows(blocks: Iterable[bytes], separator: str, width: int, passed: int) -> Iterator[list[str | None]]:
+def _irregular_rows(blocks: Iterable[bytes], separator: str, width: int, passed: int) -> Iterator[list[str]]:
     """Each row by the first of the dialects under which it fits the header."""
     texts = (decode(block.replace(b"\0", b"")) for block in blocks)
     lines = chain.from_iterable(io.StringIO(text, newline="") for text in texts)
@@ -179,24 +181,32 @@ def _irregular_rows(blocks: Iterable[bytes], separator: str, width: int, passed:
             taken.append(line)
             yield line
 
-    for number in count(passed + 1):
-        for dialect in _DIALECTS:
+    def by_other_dialects(number: int) -> list[str]:
+        for dialect in _OTHER_DIALECTS:
             again.extendleft(reversed(taken))
             taken.clear()
-            try:
-                cells = next(csv.reader(feed(), delimiter=separator, strict=True, **dialect), None)
-            except csv.Error:
-                continue
-            if cells is None:
-                return
-            if not "".join(cells[width:]).strip() and (dialect is _DIALECTS[0] or len(cells) >= width):
-                break
-        else:
-            raise Unreadable(
-                f"row {number} under the header ({taken[0][:40].strip()!r}) does not fit its {width} columns. "
-                f"Put quotes round a text that holds {separator!r} or a line break, and double the quotes inside it"
-            )
-        blank = width == 1 and taken[0].isspace()
+            with suppress(csv.Error):
+                cells = next(csv.reader(feed(), delimiter=separator, strict=True, **dialect))
+                if len(cells) >= width and not "".join(cells[width:]).strip():
+                    return cells
+        raise Unreadable(
+            f"row {number} under the header ({taken[0][:40].strip()!r}) does not fit its {width} columns. "
+            f"Put quotes round a text that holds {separator!r} or a line break, and double the quotes inside it"
+        )
+
+    standard = csv.reader(feed(), delimiter=separator, strict=True)
+    for number in count(passed + 1):
+        try:
+            cells = next(standard)
+        except StopIteration:
+            return
+        except csv.Error:
+            cells = None
+        if cells is None or (len(cells) > width and "".join(cells[width:]).strip()):
+            cells = by_other_dialects(number)
+            standard = csv.reader(feed(), delimiter=separator, strict=True)
+        if len(cells) != width:
+            cells = [*cells, *[""] * width][:width]
+        if width > 1 or not taken[0].isspace():
+            yield cells
         taken.clear()
-        row = [None] if blank else [cell or None for cell in cells[:width]] if width > 1 else [*cells[:1]]
-        yield row + [None] * (width - len(row))

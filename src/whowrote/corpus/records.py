@@ -101,7 +101,7 @@ def read_json_lines(blocks: Iterable[bytes]) -> Iterator[pl.DataFrame]:
         for block in blocks:
             if block and not block.isspace():
                 yield block, line
-            line += np.count_nonzero(np.frombuffer(block, np.uint8) == 10)
+            line += int(np.count_nonzero(np.frombuffer(block, np.uint8) == 10))
 
     seen: dict[str, pl.DataType] = {}
     for piece in thread_stream(lambda part: _read_lines(*part), numbered(), ahead=1):

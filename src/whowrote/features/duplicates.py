@@ -69,7 +69,7 @@ def _sketch_rows(
     for row in range(len(starts)):
         for place in range(BINS):
             least[place] = _EMPTY
-        run, digest, letters = np.uint64(0), np.uint64(1), 0
+        run, digest, letters = np.uint64(0), np.uint64(1), np.int64(0)
         for at in range(starts[row], ends[row]):
             byte = data[np.uint64(at)]
             digest = (digest ^ digest >> np.uint64(29) ^ byte) * _MIX

@@ -1,10 +1,11 @@
 """A corpus check, for a terminal."""
 
 from whowrote.report.safe import printable
-from whowrote.report.text import columns, wrapped
+from whowrote.report.text import WIDTH, columns, wrapped
 from whowrote.tasks.check import Checkup
 
 _SHOWN_CLASSES = 20
+_INDENT = " " * 13
 
 
 def check_text(checkup: Checkup) -> str:
@@ -30,6 +31,8 @@ def check_text(checkup: Checkup) -> str:
         lines = ["What could mislead"]
         for finding in checkup.findings.iter_rows(named=True):
             lines.append(wrapped(finding["message"], f"{finding['count']:>9,}  "))
-            lines += (" " * 13 + printable(example) for example in finding["examples"].split("; "))
+            examples = printable(finding["examples"])
+            parted = examples.split("; ") if len(_INDENT + examples) > WIDTH else [examples]
+            lines += (_INDENT + example for example in parted)
         parts.append("\n".join(lines))
     return "\n\n".join(parts)
