@@ -88,6 +88,14 @@ def test_ngrams_in_parts_comes_close_to_all_at_once_and_stays_calibrated():
     )
 
 
+def test_a_stream_of_small_updates_calibrates_a_model_that_began_knowing_nothing():
+    start = whowrote.train(authors(12, words=150, strength=0), "hand", views="words")
+    said = whowrote.profile(UNSEEN.select("text"), reduce(whowrote.update, NEW[:200].iter_slices(8), start))
+    right = (said["hand_best"] == UNSEEN["hand"]).mean()
+    assert right > accuracy(whowrote.train(NEW[:200], "hand", views="words"), UNSEEN, "hand") - 0.05
+    assert said["hand_probability"].mean() == pytest.approx(right, abs=0.1)
+
+
 @pytest.mark.parametrize("method", ["ngrams", "markov", "classes", "delta"])
 def test_a_new_class_is_learned_from_its_own_texts_alone(method, tmp_path):
     start = whowrote.train(posts([30, 30], lean=12), "group", method=method)

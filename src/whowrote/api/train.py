@@ -67,7 +67,7 @@ def _read_within_memory(sources: list[Any], reading: ReadOptions, method: Method
     batches, needed = [], 0.0
     for batch in read_batches(sources, reading):
         batches.append(batch)
-        needed += batch.estimated_size() + per_byte * batch[TEXT].str.len_bytes().sum()
+        needed += batch.estimated_size() + per_byte * int(batch[TEXT].str.len_bytes().sum())
         if needed > limit:
             raise too_large
     return without_unreadable(stack(batches), reading)

@@ -33,4 +33,4 @@ def sure_examples(
             sure = (chances.max(axis=1) >= SURE) & ~withheld & ~np.isin(pooled.units[scored], known)
             # A numeric label's ranges are not its values.
             classes[at, scored] = np.where(sure & (not label.numeric), chances.argmax(axis=1), -1)
-    return replace(pooled, classes=classes).take((classes >= 0).any(axis=0))
+    return replace(pooled, classes=classes).take(classes.max(axis=0) >= 0)

@@ -13,7 +13,7 @@ from whowrote.methods.base import Fit, setting
 from whowrote.model.card import describe_data, measure
 from whowrote.model.examples import Examples, make_examples
 from whowrote.model.folds import Folds, training_rows
-from whowrote.model.held_out import HeldOut
+from whowrote.model.held_out import HeldOut, choose_trials
 from whowrote.model.labels import Label
 from whowrote.model.language_update import learn_language
 from whowrote.model.model import Model
@@ -24,8 +24,11 @@ from whowrote.model.update_card import updated_card
 from whowrote.runtime.progress import progress
 
 _FOLDS = 3
-# Fewer units tell too little to recalibrate, and are often corrections: chosen because the model was wrong.
-LEAST_UNITS_TO_CALIBRATE = 10
+# Fewer units are a small update. Their scores wait until so many have come, and then recalibrate together.
+_LEAST_UNITS = 10
+# Small updates are often corrections, chosen because the model was wrong. A model of more units than this is
+# calibrated well enough without their scores.
+_MOST_UNITS_OF_A_YOUNG_MODEL = 2000
 _KEPT_SCORES = 400_000
 
 
@@ -72,7 +75,7 @@ def update_model(model: Model, documents: pl.DataFrame, names: Sequence[str], op
     fit, scored = _learn(model, replace(examples, texts=model.masked(examples.texts)), options.seed)
     updated = _recalibrated(model, labels, fit, scored, options.seed)
     updated = learn_language(updated, examples)
-    figures = measure(updated, scored) if scored else []
+    figures = measure(updated, scored) if scored and not _is_small(examples) else []
     return replace(updated, card=updated_card(model.card, describe_data(documents, taught), figures))
 
 
@@ -126,18 +129,26 @@ def learn_rows(model: Model, rows: Examples, seed: int) -> Fit:
     return model.fit.update(rows.texts, rows.targets(model.method, seed))
 
 
+def _is_small(examples: Examples) -> bool:
+    return len(np.unique(examples.units)) < _LEAST_UNITS
+
+
 def _learn(model: Model, examples: Examples, seed: int) -> tuple[Fit, HeldOut | None]:
     """The new fit, and each new text's scores from a fit that had not yet learned it.
 
     Those fits have learned the other folds. The old fit's scores would lack the new classes, and would show
     errors on the new kind of text that learning then removes: calibration would correct them a second time.
     """
-    if len(np.unique(examples.units)) < LEAST_UNITS_TO_CALIBRATE:
-        return learn_at_once(model, examples, seed), None
+    known = [np.flatnonzero(label.units) for label in model.all_labels]
+    if _is_small(examples):
+        fit = learn_at_once(model, examples, seed)
+        if max(sum(label.units) for label in model.labels) > _MOST_UNITS_OF_A_YOUNG_MODEL:
+            return fit, None
+        trials = choose_trials(examples.pooled(), seed)
+        return fit, trials.score(model.fit, np.arange(len(trials.whole)), model.passage_size, known)
     folds, parts = Folds.deal(examples, model.passage_size, seed, _FOLDS), []
     with progress("Updating", _FOLDS + 1) as advance:
         for fold in range(_FOLDS):
-            known = (np.flatnonzero(label.units) for label in model.all_labels)
             seen = [np.union1d(*pair) for pair in zip(known, folds.seen(fold), strict=True)]
             parts.append(folds.score(learn_rows(model, folds.rows.take(folds.mask(fold)), seed), fold, seen))
             advance(1)
@@ -149,8 +160,15 @@ def _recalibrated(model: Model, labels: list[Label], fit: Fit, scored: HeldOut |
     held_out = widen_scores(model.held_out, class_counts, seed)
     calibrators = [widen_calibrator(*pair) for pair in zip(model.calibrators, class_counts, strict=True)]
     if scored:
-        scored = replace(scored, units=scored.units + held_out.units.max() + 1)
-        for at, label in enumerate(model.labels):
-            calibrators[at] = recalibrate(calibrators[at], held_out, scored, at, label)
-        held_out = HeldOut.join([held_out, scored]).sample(_KEPT_SCORES, seed)
+        first = held_out.units.max() + 1
+        scored = replace(scored, units=first + np.unique(scored.units, return_inverse=True)[1])
+        held_out = HeldOut.join([held_out, widen_scores(scored, class_counts, seed)])
+        end = held_out.units.max() + 1
+        if end // _LEAST_UNITS > first // _LEAST_UNITS:
+            recent = held_out.units >= min(first, end - _LEAST_UNITS)
+            kept, new = held_out.take(~recent), held_out.take(recent)
+            for at, label in enumerate(model.labels):
+                if labels[at].units != label.units:
+                    calibrators[at] = recalibrate(calibrators[at], kept, new, at, label)
+            held_out = held_out.sample(_KEPT_SCORES, seed)
     return replace(model, all_labels=labels, fit_state=fit.state(), calibrators=calibrators, held_out=held_out)

@@ -135,7 +135,7 @@ def _draw_stand_ins(before: list[Presence], matrix: Sparse, targets: Targets) ->
         if (targets.classes[label] < 0).all():
             continue
         saturated = users.sum(axis=0) > _SATURATED * units.sum()
-        count = max(wanted // np.count_nonzero(units), _FEWEST_OF_A_CLASS)
+        count = max(wanted // int(np.count_nonzero(units)), _FEWEST_OF_A_CLASS)
         for target in np.flatnonzero(units):
             rates = -np.log1p(users[target] / np.float32(-units[target] - 0.5)) * ~saturated
             rates *= new_rates[~saturated].sum() / max(rates.sum(), 1e-9)
