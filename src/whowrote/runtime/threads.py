@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from whowrote.errors import UsageError
+from whowrote.runtime.blas import one_blas_thread
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -36,7 +37,8 @@ def limit_jobs(jobs: int | None) -> Iterator[None]:
         raise UsageError(f"jobs must be 1 or more, not {jobs}.")
     token = _cap.set(jobs or _cap.get())
     try:
-        yield
+        with one_blas_thread():
+            yield
     finally:
         _cap.reset(token)
 
