@@ -110,3 +110,9 @@ def test_wrong_settings_are_refused(settings):
 def test_as_published_too_many_texts_are_refused():
     with pytest.raises(CorpusError, match="20,000"):
         fitted(Delta(as_published=True), ["a b"] * 20_001, [0] * 20_001)
+
+
+def test_an_update_stores_no_word_that_one_text_alone_uses():
+    first = fitted(Delta(), random_corpus(0, 4), [0, 1, 0, 1])
+    updated = first.update(clean(["the rumpelstiltskin of upon"]), targets_for([1]))
+    assert set(updated.totals.words) == set(WORDS)

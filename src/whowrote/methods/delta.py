@@ -51,17 +51,17 @@ class Delta(Method):
         return tally_words(texts)
 
     def fit(self, counts: WordTally, targets: Targets) -> "DeltaFit":
-        return DeltaFit(self, self.total(counts, targets, []))
+        return DeltaFit(self, self.total(counts, targets, None))
 
-    def total(self, tally: WordTally, targets: Targets, known: list[str]) -> WordTotals:
-        """The totals of the known words and of these rows' most frequent."""
+    def total(self, tally: WordTally, targets: Targets, known: list[str] | None) -> WordTotals:
+        """The totals of these rows' most frequent words and, in an update, of the known words."""
         rows = targets.used & (tally.lengths > 0)
         units = np.arange(len(rows)) if self.as_published else targets.units
         unit_count = len(np.unique(units[rows]))
         # A word that one author or work alone uses is a name or a topic, and is not ours to store.
-        shared = 1 if self.as_published else min(2, unit_count)
+        shared = 1 if self.as_published or (known is None and unit_count < 2) else 2
         least = max(shared, self.least_units(unit_count))
-        words = list(dict.fromkeys(known + tally.frequent(_RESERVE * self.words, rows, units, least).words))
+        words = list(dict.fromkeys((known or []) + tally.frequent(_RESERVE * self.words, rows, units, least).words))
         return WordTotals.of(tally, words, targets.only(rows), units, pooled=not self.as_published)
 
     def least_units(self, units: int) -> int:
