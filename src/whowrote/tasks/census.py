@@ -20,8 +20,8 @@ STRATUM = (GROUP, "model", "register")
 
 # A larger group is estimated from a random sample, whose error is small beside the model's own.
 MOST_SAMPLED, LEAST_SAMPLED = 50_000, 1000
-_SAMPLED_VALUES = 20_000_000
-_TIDY_ROWS = 200_000
+_SAMPLED_VALUES = 6_000_000
+_TIDY_ROWS = 100_000
 
 
 def group_members(batches: Iterable[pl.DataFrame], author: str, group: str | None = None) -> Iterator[pl.DataFrame]:
@@ -91,7 +91,7 @@ def take_census(evidence: Iterable[pl.DataFrame]) -> Census:
         counts.append(part.select(*STRATUM, authors=pl.lit(1, pl.Int64), texts=ROWS))
         samples.append(part.drop(ROWS).with_columns(lot=random.random(len(part))).drop_nulls("model"))
         untidy += len(part)
-        if untidy > max(tidy, _TIDY_ROWS):
+        if untidy > max(tidy / 2, _TIDY_ROWS):
             census = _tidied(counts, samples)
             counts, samples, tidy, untidy = [census.counts], [census.sample], len(census.sample), 0
     census = _tidied(counts, samples)

@@ -27,7 +27,7 @@ class Shelf(ExitStack):
         self._room -= frame.estimated_size()
         if self._room >= 0:
             return frame
-        packed = frame.write_ipc(None).getbuffer()
+        packed = frame.write_ipc_stream(None).getbuffer()
         try:
             start = self._file.seek(0, io.SEEK_END)
             self._file.write(packed)
@@ -43,4 +43,4 @@ class Shelf(ExitStack):
         if isinstance(ticket, pl.DataFrame):
             return ticket
         self._file.seek(ticket[0])
-        return pl.read_ipc(self._file.read(ticket[1]))
+        return pl.read_ipc_stream(self._file.read(ticket[1]))

@@ -46,9 +46,10 @@ def summarise(census: Census, models: Sequence[Model], prior: str | None) -> pl.
     counts, sample = (
         frame.join(places, GROUP, nulls_equal=True, maintain_order="left") for frame in (census.counts, census.sample)
     )
+    sample = sample.sort("place", maintain_order=True)
     by_name: dict[str, list[_Estimate]] = {}
     for at, model in enumerate(models):
-        own = (frame.filter(pl.col("model") == at) for frame in (counts, sample.sort("place", maintain_order=True)))
+        own = (frame.filter(pl.col("model") == at) for frame in (counts, sample))
         for estimate in _estimate_labels(model, prior, len(totals), *own):
             by_name.setdefault(estimate.label.name, []).append(estimate)
     columns = [column for estimates in by_name.values() for column in _label_columns(estimates)]
