@@ -5,8 +5,6 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
-from fastapi.testclient import TestClient
-
 from whowrote.api.inputs import models_to_ask
 from whowrote.server.app import create_app
 from whowrote.server.desk import Desk, Manner
@@ -17,6 +15,8 @@ from whowrote.tasks.answers import AnswerOptions
 
 def client_of(model=None, learned=None, **access):
     """With a path in `learned`, the server takes corrections."""
+    from fastapi.testclient import TestClient
+
     models = models_to_ask(model, None)
     desk = Desk(models, [Learner(models[0], learned)] if learned else [], Manner(AnswerOptions()))
     return TestClient(create_app(desk, Access(**access)), "http://localhost")

@@ -1,3 +1,4 @@
+import re
 from functools import cache
 
 import numpy as np
@@ -30,11 +31,13 @@ SETUPS = {
     "authors": None,
 }
 SHORT, LONG = (posts([0, 1], words, seed=9)["text"][0] for words in (60, 12_000))
-ODD = st.lists(
-    st.sampled_from([*["the", "Pizza", "GAME", "it's", "naïve", "é", "12", "“", "…", "—", "@me", "a@b.co", "http://a.b", "日本", "😀", ".", "!"], "\n", "\r\n\r\n", "\u200b"])
-    | st.text(max_size=3),
-    max_size=30,
-).flatmap(lambda pieces: st.sampled_from([" ".join(pieces), "".join(pieces)]))  # fmt: skip
+PIECES = [
+    "the", "Pizza", "GAME", "it's", "naïve", "e\u0301", "12", "“", "…", "—", "@me", "a@b.co", "http://a.b", "日本", "😀",
+    ".", "!", "\n", "\r\n\r\n", "\u200b",
+]  # fmt: skip
+ODD = st.builds(
+    str.join, st.sampled_from([" ", ""]), st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=30)
+)
 
 
 @cache
@@ -95,6 +98,12 @@ def test_the_strongest_word_is_one_that_marks_the_class(setup, text):
     found = explain_text(model_of(setup), text)
     assert found.favoured == "cooks"
     assert found.strongest_words(1)[0].name in SUBJECTS["cooks"]
+
+
+def test_a_feature_that_several_views_find_is_counted_once_for_each_place():
+    text = write(1, 9, 300)
+    features = explain_text(model_of("authors"), text).features
+    assert features.filter(feature="the")["count"].item() == re.findall(r"\w+", text.lower()).count("the")
 
 
 def test_masked_evidence_lands_on_the_original_words():

@@ -79,10 +79,11 @@ def _evidence_parts(view: EvidenceView, colour: bool) -> list[str]:
         f"  The path through the tree{caption and f' ({caption})'}\n" + wrapped(" → ".join(tests), "    ")
         for caption, tests in view.paths
     ]
-    for title, _, supporting, opposing in view.lists:
+    for title, legend, supporting, opposing in view.lists:
         sides = ([_clue_cells(clue) for clue in clues[:_CLUES_SHOWN]] for clues in (supporting, opposing))
         rows = [(*left, "", *right) for left, right in zip_longest(*sides, fillvalue=("", ""))]
-        parts.append(f"  {title}\n" + columns((f"for {view.favoured}", "", "", f"for {view.rival}", ""), rows, "    "))
+        table = columns((f"for {view.favoured}", "", "", f"for {view.rival}", ""), rows, "    ")
+        parts.append(wrapped(f"{title}. {legend}" if legend else title) + f"\n{table}")
     return [*parts, wrapped(view.total)]
 
 

@@ -176,10 +176,13 @@ def _sum_up(evidence: Evidence, offset: int, token_edges: np.ndarray) -> _Passag
     counts = np.maximum(np.searchsorted(token_starts, ends) - firsts, 1)
     first = int(firsts.min(initial=len(token_starts)))
     touched = np.arange(counts.sum()) + (firsts - first - np.cumsum(counts) + counts).repeat(counts)
-    occurrences = {"feature": pl.Series(evidence.names, dtype=pl.String), "count": placed.astype(np.int64)}
+    occurrences = {"feature": pl.Series(evidence.names, dtype=pl.String), "start": evidence.starts, "value": parts}
+    # Several views can find one feature in one place.
+    count = pl.col("start").filter(pl.col("placed")).n_unique().cast(pl.Int64).alias("count")
+    features = pl.DataFrame(occurrences | {"placed": placed}).group_by("feature").agg(count, pl.col("value").sum())
     return _Passage(
         first, np.bincount(touched, (parts[placed] / counts).repeat(counts)), float(parts[~placed].sum()),
-        float(evidence.baseline), pl.DataFrame(occurrences | {"value": parts}).group_by("feature").sum(), evidence.path,
+        float(evidence.baseline), features, evidence.path,
     )  # fmt: skip
 
 
