@@ -1,3 +1,5 @@
+import json
+
 import httpx
 import polars as pl
 import pytest
@@ -69,6 +71,20 @@ def test_the_page_sends_a_correction_with_the_token(url, open_page):
         page.get_by_role("button", name="Teach the model").click()
         expect(page.locator("#status")).to_contain_text(message)
     assert corrections(url) == before + 1
+
+
+def test_another_page_is_refused_even_with_the_token(url, browser, tmp_path):
+    before = corrections(url)
+    (other := tmp_path / "other.html").write_text("<p>Another page")
+    page = browser.new_page()
+    page.goto(other.as_uri())
+    body = json.dumps({"text": TEXT, "labels": {"group": MATHS}})
+    headers = {"Content-Type": "application/json", "Authorization": f"Bearer {TOKEN}"}
+    send = "([url, options]) => fetch(url, {method: 'POST', ...options}).then(() => 'sent', () => 'blocked')"
+    assert page.evaluate(send, [f"{url}/corrections", {"body": body, "headers": headers}]) == "blocked"
+    with page.expect_response(f"{url}/corrections") as answered:
+        page.evaluate(send, [f"{url}/corrections", {"body": body, "mode": "no-cors"}])
+    assert (answered.value.status, corrections(url)) == (403, before)
 
 
 def test_the_api_page_lists_every_route_and_can_try_one(url, open_page):
