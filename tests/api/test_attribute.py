@@ -94,6 +94,12 @@ def test_an_author_with_far_more_text_does_not_take_the_others_texts():
     assert (best == np.array(NAMES[:3])[:, None]).mean(axis=1).min() >= 0.9
 
 
+def test_passages_are_cut_to_the_length_of_the_shorter_authors_works():
+    known = pl.concat([corpus([0], works=2, words=3000), corpus([1, 2], works=12, words=200)])
+    short = known["text"].tail(24).str.len_bytes().median()
+    assert short <= whowrote.train(known, "author").passage_size <= 2 * short
+
+
 def test_masking_finds_the_writer_where_the_topic_points_to_another():
     rows = [(f"w{writer}", write(writer, work, topic=writer)) for writer in range(3) for work in range(4)]
     known = pl.DataFrame(rows, ["author", "text"], orient="row")

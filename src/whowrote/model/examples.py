@@ -21,6 +21,7 @@ from whowrote.model.units import join_by_copies, number_groups, unit_weights
 # A hidden label: the kind of text. It comes last.
 REGISTER = "_register"
 _BLOCKS = 5
+_SHORTEST_PASSAGE_BYTES = 800
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,12 @@ class Examples:
         blocks *= pl.Series(works[cut.classes[0] + 1] == 1).cast(pl.Int64)
         units, copies = (number_groups(pl.Series(numbers), blocks) for numbers in (cut.units, cut.copies))
         return replace(cut, units=units, copies=copies)
+
+    def even_passage_size(self) -> int:
+        """For attribution: near the shorter authors' usual work. Else a long text is like whoever has long works."""
+        frame = pl.DataFrame({"author": self.classes[0], "unit": self.units, "size": self.texts.sizes})
+        usual = frame.group_by("author", "unit").sum().group_by("author").agg(pl.col("size").median())["size"]
+        return max(int(1.5 * np.quantile(usual, 0.1, method="lower")), _SHORTEST_PASSAGE_BYTES)
 
     def targets(self, method: Method, seed: int) -> Targets:
         weights = np.ones(len(self)) if method.published else unit_weights(self.units)

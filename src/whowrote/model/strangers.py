@@ -117,11 +117,11 @@ def _as_new_works(scores: np.ndarray, truth: np.ndarray, works: np.ndarray, rand
     """Held-out scores, as the final fit would give them to a new work by the same author.
 
     A block of a lone work scores too well, since its fit saw the rest of that work. One of several scores too
-    badly, since its fit had a work less than the final one; the lead grows about as the root of their number.
+    badly, since its fit had a work less than the final one; while they are few, the lead grows in step with them.
     """
     rows = np.flatnonzero(truth >= 0)
     own, middle, count = scores[rows, truth[rows]], scores[rows].mean(axis=1), works[truth[rows]]
-    growth = np.sqrt(count / np.maximum(count - 1, 1))
+    growth = count / np.maximum(count - 1, 1)
     kept = np.where(count > 1, growth, random.uniform(*_LEAD_OF_A_NEW_WORK, len(rows)))
     moved = scores.copy()
     moved[rows, truth[rows]] = middle + kept * (own - middle)

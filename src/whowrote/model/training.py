@@ -28,6 +28,8 @@ from whowrote.runtime.threads import alongside
 
 _KEPT_SCORES = 200_000
 _SAMPLED_PASSAGE_BYTES = 4000
+# With more, each fit is dear, and one fold's works are enough to calibrate.
+_MANY_AUTHORS = 200
 # The shares of a register's own texts whose best register score counts as unlike, and not yet as like it.
 _UNLIKE, _LIKE = 0.01, 0.08
 
@@ -63,6 +65,8 @@ def fit_model(
     examples = examples.with_blocks()
     labels = count_class_units(examples)
     passage_size = method.passage_size(int(examples.texts.sizes.sum()))
+    if works is not None:
+        passage_size = min(passage_size, examples.even_passage_size())
     familiarity = fit_familiarity(examples.passages(_SAMPLED_PASSAGE_BYTES).texts, len(np.unique(examples.units)))
     authors = None if works is None else examples.classes[0]
     kept_words = frequent_keys(examples.texts, examples.units, authors=authors) if options.mask_topic else None
@@ -91,6 +95,8 @@ def fit_with_folds(
     rows = folds.rows
     # A fold that leaves a label without rows cannot be fitted. It can only be so in a tiny corpus.
     usable = [fold for fold in range(folds.count) if (rows.classes[:, folds.mask(fold)] >= 0).any(axis=1).all()]
+    if rows.labels[0].name == AUTHOR and len(rows.labels[0].classes) > _MANY_AUTHORS:
+        usable = usable[:1]
     parts, absences = [], plan_absences(folds) if open_set else []
     with progress("Training", len(usable) + len(absences) + 3) as advance:
         counts = method.count(rows.texts, rows.units)
