@@ -91,6 +91,8 @@ def main() -> None:
     _cap_library_threads(sys.argv[1:])
     # Imports make many objects and no garbage; collecting as they go costs a tenth of a short run.
     gc.set_threshold(500_000)
+    # Once glibc has freed a block this large, it reuses smaller ones, where it would map each batch's arrays anew.
+    bytes(30 << 20)
     try:
         cli(prog_name="whowrote")
     finally:
