@@ -94,10 +94,10 @@ def corpus_jobs(name: str, methods: list[str]) -> Iterator[tuple[str, Job]]:
         if label == "author":
             yield f"attribute, {method}", Job("attribute", (model, path), table)
         if method in ("markov", "delta"):
-            options = {"method": method, "output": scratch() / "distances.csv"}
+            compared, options = scratch() / "compared.parquet", {"method": method, "output": scratch() / "matrix.csv"}
             yield (
                 f"compare {_MOST_COMPARED:,} rows, {method}",
-                Job("compare", (scratch() / "compared.parquet",), options),
+                Job("compare", (compared,), options),
             )
 
 

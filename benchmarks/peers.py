@@ -6,12 +6,32 @@ import sys
 import polars as pl
 
 from benchmarks.harness import ROOT, WHOWROTE, Run, corpus, print_table, run, scratch
+from whowrote.report.figures import colour, paper_figure, save_figure
 
-PEERS = {"recipe": "benchmarks.recipe", "fastText": "benchmarks.fasttext_peer"}
+PEERS = {"PAN 2017 recipe": "benchmarks.recipe", "fastText": "benchmarks.fasttext_peer"}
 LETTER = ROOT / "examples" / "letter.txt"
 
 
-def race(name: str, labels: list[str]) -> None:
+Results = dict[str, tuple[Run, Run, list[float]]]  # for each program: training, profiling, accuracies
+
+
+def draw(results: Results, labels: list[str], path: str) -> None:
+    trained, profiled, accuracies = zip(*results.values(), strict=True)
+    panels = {f"Accuracy, {label}": ([own[at] for own in accuracies], "{:.1%}") for at, label in enumerate(labels)}
+    panels["Time to train"] = [one.seconds for one in trained], "{:.1f} s"
+    panels["Time to profile"] = [one.seconds for one in profiled], "{:.1f} s"
+    with paper_figure(9, 1.5) as figure:
+        row = figure.subplots(1, len(panels), sharey=True)
+        for axes, (title, (values, form)) in zip(row, panels.items(), strict=True):
+            bars = axes.barh(list(results), values, color=[colour(0), *["#b0b0b0"] * len(PEERS)])
+            axes.bar_label(bars, fmt=form, padding=3)
+            axes.set(xlim=(0, 1.35 * max(values)), ylim=(len(results) - 0.5, -0.5), xticks=[])
+            axes.set_title(title, loc="left")
+            axes.spines["bottom"].set_visible(False)
+    save_figure(figure, path)
+
+
+def race(name: str, labels: list[str]) -> Results:
     """Each trains on four authors in five, and then answers for the whole table."""
     documents = pl.read_parquet(corpus(name)).sample(fraction=1, shuffle=True, seed=0)
     is_test = documents["author"].rank("dense") % 5 == 0
@@ -26,7 +46,7 @@ def race(name: str, labels: list[str]) -> None:
     model, flags = scratch() / "model", [f"--label={label}" for label in labels]
     trained = run(*WHOWROTE, "train", training, *flags, "-o", model, warm_up=True, repeats=3)
     profiled = run(*WHOWROTE, "profile", table, "--model", model, "-o", answers, warm_up=True, repeats=5)
-    results: dict[str, tuple[Run, Run, list[float]]] = {"whowrote": (trained, profiled, accuracies())}
+    results: Results = {"whowrote": (trained, profiled, accuracies())}
     for peer, module in PEERS.items():
         train = run(sys.executable, "-m", module, "train", training, scratch() / peer, *labels)
         predict = run(sys.executable, "-m", module, "predict", table, scratch() / peer, answers)
@@ -45,6 +65,7 @@ def race(name: str, labels: list[str]) -> None:
             for who, (train, predict, scores) in results.items()
         ),
     )  # fmt: skip
+    return results
 
 
 def start_up() -> None:
@@ -67,7 +88,10 @@ def main() -> None:
     parser.add_argument("corpus", nargs="?", default="pan17-en")
     parser.add_argument("labels", nargs="*", default=["gender", "variety"])
     parser.add_argument("--start-up", action="store_true", help="time only one short file")
+    parser.add_argument("--chart", metavar="FILE", help="draw the results, as .svg, .png or .pdf")
     arguments = parser.parse_args()
     start_up()
     if not arguments.start_up:
-        race(arguments.corpus, arguments.labels)
+        results = race(arguments.corpus, arguments.labels)
+        if arguments.chart:
+            draw(results, arguments.labels, arguments.chart)
