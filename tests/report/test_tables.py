@@ -64,9 +64,9 @@ def test_an_interruption_leaves_the_old_file_and_nothing_else(tmp_path, suffix):
 
 
 def test_a_formula_stays_text_in_csv_and_a_number_stays_a_number(capsys):
-    write_table(pl.DataFrame({"=name": [*FORMULAS[:5], "-5"], "score": -0.5}), None, "csv")
+    write_table(pl.DataFrame({"=name": [*FORMULAS[:5], "-5", "-"], "score": -0.5}), None, "csv")
     rows = list(csv.reader(capsys.readouterr().out.splitlines()))
-    assert [row[0] for row in rows] == ["'=name", *(f"'{cell}" for cell in FORMULAS[:5]), "-5"]
+    assert [row[0] for row in rows] == ["'=name", *(f"'{cell}" for cell in FORMULAS[:5]), "-5", "-"]
     assert rows[1][1] == "-0.5"
 
 

@@ -22,7 +22,7 @@ SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_575, 16_384, 32_767
 _SLICE_ROWS = 100_000
 _WIDEST_COLUMN, _MEASURED_ROWS = 80, 1000
 _FORMULA = r"^[ \t\r\n]*[=+\-@]"
-_NUMBER = r"^-[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?$"
+_HARMLESS = r"^-([0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?)?$"  # a negative number, or the id of standard input
 
 
 def check_table_path(path: str | os.PathLike[str] | None) -> None:
@@ -95,7 +95,9 @@ def _defused(column: pl.Series) -> pl.Series:
     risky = column.str.contains(_FORMULA)
     if not risky.any():
         return column
-    return ("'" + column).zip_with((risky & ~column.str.contains(_NUMBER)).fill_null(False), column).alias(column.name)
+    return (
+        ("'" + column).zip_with((risky & ~column.str.contains(_HARMLESS)).fill_null(False), column).alias(column.name)
+    )
 
 
 def _delimited(batches: Iterable[pl.DataFrame], separator: str = ",") -> Iterator[str]:
