@@ -70,7 +70,8 @@ def as_strings(column: pl.Series) -> pl.Series:
 
 def trimmed(column: pl.Series) -> pl.Series:
     """Strings without outer spaces, and null where nothing is left."""
-    return as_strings(column).str.strip_chars().replace("", None)
+    stripped = as_strings(column).str.strip_chars()
+    return stripped.replace("", None) if stripped.str.len_bytes().min() == 0 else stripped
 
 
 def role_column(names: Sequence[str], role: str, options: ReadOptions) -> str | None:

@@ -44,7 +44,8 @@ def drop_empty_rows(table: pl.DataFrame) -> pl.DataFrame:
     """Rows with nothing in them go. In a single column, `""` is an empty text and stays."""
     if table.width == 1:
         return table.drop_nulls()
-    if table.is_empty() or table.to_series().str.contains(r"\S").all(ignore_nulls=False):
+    # Spaces sort first, so the least cell of a column shows whether any is blank.
+    if not (first := table.to_series()).null_count() and str(first.min()) >= "!":
         return table
     return table.filter(pl.any_horizontal(pl.all().str.contains(r"\S")))
 
@@ -105,18 +106,19 @@ def _read_regular(
     # With a header of our own, a short first row is like any other, and no text passes for a gzip mark.
     header = separator.join(f"c{number}" for number in range(len(names))).encode() + b"\n"
 
-    def parse(chunk: tuple[bytes, bool]) -> tuple[bytes, pl.DataFrame | None]:
-        return chunk[0], _parse(chunk[0], separator) if chunk[1] else None
+    def parse(chunk: tuple[bytes, bool]) -> tuple[bytes, int, pl.DataFrame | None]:
+        table = _parse(chunk[0], separator) if chunk[1] else None
+        return (chunk[0], 0, None) if table is None else (chunk[0], table.height, drop_empty_rows(table))
 
     parsed = thread_stream(parse, _whole_rows(blocks, separator, header), ahead=1)
     rows = 0
-    for chunk, table in parsed:
+    for chunk, height, table in parsed:
         if table is None:
-            left = chain([chunk], (later for later, _ in parsed))
+            left = chain([chunk], (later for later, _, _ in parsed))
             return (unread[len(header) :] for unread in left), rows
-        rows += table.height
+        rows += height
         table.columns = names
-        yield drop_empty_rows(table)
+        yield table
     return iter(()), rows
 
 
@@ -149,9 +151,7 @@ def _last_row_end(block: bytes, separator: str, inside: bool) -> tuple[int, bool
     opening, closing = quotes[int(inside) :: 2], quotes[1 - inside :: 2]
     edge = np.zeros(256, np.bool_)
     edge[list(f'"\r\n{separator}'.encode())] = True
-    if len(quotes) and not (
-        edge[data.take(opening - 1, mode="clip")].all() and edge[data.take(closing + 1, mode="clip")].all()
-    ):
+    if not edge.take(data.take(np.concatenate([opening - 1, closing + 1]), mode="clip")).all():
         return -1, inside
     ends_inside = (len(quotes) + inside) % 2 == 1
     for after in range(len(quotes) - ends_inside, -1, -2):

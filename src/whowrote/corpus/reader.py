@@ -48,7 +48,7 @@ def read_corpus(sources: Sequence[Any], options: ReadOptions = DEFAULT_OPTIONS) 
 
 def without_unreadable(documents: pl.DataFrame, options: ReadOptions) -> pl.DataFrame:
     """Stop at the rows that have a `PROBLEM`, or leave them out if the options say so."""
-    if documents[PROBLEM].null_count() < documents.height:
+    if documents.select(pl.count(PROBLEM)).item():
         failed = documents.filter(pl.col(PROBLEM).is_not_null())[PROBLEM]
         lines = "".join(f"\n  {problem}." for problem in failed[:_LISTED_FILES])
         lines += f"\n  and {len(failed) - _LISTED_FILES} more." if len(failed) > _LISTED_FILES else ""

@@ -22,7 +22,7 @@ SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_575, 16_384, 32_767
 _SLICE_ROWS = 100_000
 _WIDEST_COLUMN, _MEASURED_ROWS = 80, 1000
 _FORMULA = r"^[ \t\r\n]*[=+\-@]"
-_HARMLESS = r"^-([0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?)?$"  # a negative number, or the id of standard input
+_HARMLESS = r"^-([0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?)?$"  # a negative number, or standard input's id
 
 
 def check_table_path(path: str | os.PathLike[str] | None) -> None:
