@@ -22,9 +22,8 @@ from whowrote.runtime.files import check_output
 from whowrote.runtime.memory import memory_limit
 from whowrote.runtime.threads import limit_jobs
 
-# Peak memory for each byte of text, besides the table itself.
-_MEMORY_PER_BYTE = {"ngrams": 8.0}
-_LEAST_MEMORY_PER_BYTE = 2.0
+# Peak memory for each byte of text, besides the table itself, as `benchmarks growth` shows it.
+_MEMORY_PER_BYTE = {"ngrams": 12, "markov": 3, "classes": 3, "delta": 6}
 _ADVICE = "Add --cluster local to train in shards on this machine, or --cluster ADDRESS to use a Dask cluster."
 
 
@@ -56,7 +55,7 @@ def train(
 
 def _read_within_memory(sources: list[Any], reading: ReadOptions, method: Method) -> pl.DataFrame:
     """Stop as soon as it is plain that training would not fit: at the files' sizes, or else while reading."""
-    limit, per_byte = memory_limit(), _MEMORY_PER_BYTE.get(method.name, _LEAST_MEMORY_PER_BYTE)
+    limit, per_byte = memory_limit(), _MEMORY_PER_BYTE[method.name]
     too_large = CorpusError(
         f"The corpus is too large for {limit / 1e9:.1f} GB of memory, in which {method.name} trains on about "
         f"{limit / (per_byte + 1) / 1e6:,.0f} MB of text. {_ADVICE}"

@@ -9,10 +9,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from whowrote.errors import UsageError, WhowroteError
+from whowrote.runtime.memory import memory_limit
 from whowrote.runtime.threads import job_count, limit_jobs
 
 LOCAL = "local"
 WAIT_SECONDS = 20
+_MEMORY_FOR_A_THREAD = 2e9
 _LOOPBACK = "127.0.0.1"
 _SETTINGS = {
     # Tasks are large on purpose, and only a few are under way at once.
@@ -85,8 +87,9 @@ def _local_cluster() -> Any:
 
     # Otherwise Dask looks for this machine's outward address, which it needs only for a name.
     global_manager._ip = _LOOPBACK
+    threads = int(min(job_count(), max(memory_limit() / _MEMORY_FOR_A_THREAD - 1, 1)))
     return LocalCluster(
-        processes=False, n_workers=1, threads_per_worker=job_count(), memory_limit=0, silence_logs="error",
+        processes=False, n_workers=1, threads_per_worker=threads, memory_limit=0, silence_logs="error",
         dashboard_address=f"{_LOOPBACK}:0", worker_dashboard_address=f"{_LOOPBACK}:0",
         scheduler_kwargs={"dashboard": False},
     )  # fmt: skip
