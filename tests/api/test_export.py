@@ -132,6 +132,12 @@ def test_nothing_to_export_is_an_error():
         whowrote.export(strangers, "group", method="delta")
 
 
+def test_too_many_cells_are_refused_and_nothing_is_written(monkeypatch, tmp_path):
+    monkeypatch.setattr(export_task, "MOST_CELLS", 60 * 25 - 1)
+    assert "--by-author" in command("export posts.csv --label group --method classes -o out.arff", status=1)
+    assert [path.name for path in tmp_path.iterdir()] == ["posts.csv"]
+
+
 def test_a_label_of_numbers_stays_numeric(tmp_path):
     whowrote.export(POSTS.with_columns(age=pl.int_range(20, 80)), "age", method="classes", output="age.arff")
     assert "@attribute age numeric" in (text := (tmp_path / "age.arff").read_text())

@@ -4,14 +4,16 @@ from statistics import NormalDist
 
 import numpy as np
 
-from whowrote.learn.c45_columns import SortedColumns
+from whowrote.learn.c45_columns import CELLS_WORTH_THREADS, SortedColumns
 from whowrote.learn.c45_growth import grow
 from whowrote.learn.c45_tree import LEAF, TOLERANCE, DecisionTree
 from whowrote.runtime.kernels import inline, kernel
+from whowrote.runtime.threads import thread_map
 
 _SIDE_CAP = 25
 _COLLAPSE_SLACK, _PRUNING_SLACK = 1e-3, 0.1
 _NO_ROW = -1
+_SUBTREES = 4
 
 
 def j48(
@@ -21,15 +23,24 @@ def j48(
     values, classes = np.require(values, np.float64, ["C", "W"]), classes.astype(np.int64)
     weights = np.ones(len(classes), np.int64)
     tree = grow(SortedColumns.of(values), classes, class_count, weights, least_leaf, _SIDE_CAP)
-    nodes = len(tree)
+    nodes, parents = len(tree), tree.parents
     _collapse(tree.attributes, tree.lefts, tree.counts, np.empty(nodes))
     heads, links = np.full(nodes, _NO_ROW), np.empty(len(classes), np.int64)
     _link(tree.leaves_of(values), heads, links)
-    _prune(
-        values, classes, confidence, NormalDist().inv_cdf(1 - confidence), tree.attributes, tree.thresholds,
-        tree.lefts, tree.counts, heads, links, np.full(nodes, np.nan), np.zeros_like(tree.counts),
-        np.empty((3, nodes), np.int64), np.empty(len(classes), np.int64), np.zeros(nodes, np.bool_),
-    )  # fmt: skip
+    estimates, trial, is_touched = np.full(nodes, np.nan), np.zeros_like(tree.counts), np.zeros(nodes, np.bool_)
+
+    def prune(top: int) -> None:
+        _prune(
+            top, values, classes, confidence, NormalDist().inv_cdf(1 - confidence), tree.attributes, tree.thresholds,
+            tree.lefts, tree.counts, heads, links, estimates, trial, np.empty((3, nodes), np.int64),
+            np.empty(len(classes), np.int64), is_touched,
+        )  # fmt: skip
+
+    if values.size > CELLS_WORTH_THREADS:
+        # Subtrees share no rows or nodes, so threads prune them first.
+        is_small = tree.counts.sum(axis=1) < len(classes) / _SUBTREES
+        thread_map(prune, np.flatnonzero(is_small & ~is_small[parents]).tolist())
+    prune(0)
     return tree.cut(np.zeros(nodes, np.bool_))
 
 
@@ -95,7 +106,7 @@ def _gather(
 
 @kernel
 def _prune(
-    values: np.ndarray, classes: np.ndarray, confidence: float, z: float, attributes: np.ndarray,
+    top: int, values: np.ndarray, classes: np.ndarray, confidence: float, z: float, attributes: np.ndarray,
     thresholds: np.ndarray, lefts: np.ndarray, counts: np.ndarray, heads: np.ndarray, links: np.ndarray,
     estimates: np.ndarray, trial: np.ndarray, scratch: np.ndarray, rows: np.ndarray, is_touched: np.ndarray,
 ) -> None:  # fmt: skip
@@ -105,7 +116,7 @@ def _prune(
     that they pass are pruned again, since the rest would come out as they are.
     """
     stack, touched, spare = scratch[0], scratch[1], scratch[2]
-    stack[0], waiting = 0, 1
+    stack[0], waiting = top, 1
     while waiting:
         node = stack[waiting - 1]
         left = lefts[node]

@@ -21,6 +21,8 @@ from whowrote.model.units import number_groups
 from whowrote.tasks.training_rows import TrainingRows
 
 _BATCH_ROWS = 10_000
+# Up to 5 GB as text, or 2 GB in memory.
+MOST_CELLS = 250_000_000
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,11 @@ class Export:
             features, values = self.fit.features(self.texts.take(rows))
             if not features:
                 raise CorpusError("The method found no features in these texts. Give it more text, by more authors.")
+            if len(self.texts) * len(features) > MOST_CELLS:
+                raise CorpusError(
+                    f"{len(self.texts):,} rows of {len(features):,} features are over the limit of {MOST_CELLS:,} "
+                    "cells. Pool each author's texts with --by-author, or export parts of the corpus with --model."
+                )
             measured = pl.DataFrame(values, _distinct(features, self.rows.columns), orient="row")
             yield self.rows[rows].select(*self.name_columns, *measured, *self._label_columns)
 
