@@ -82,3 +82,9 @@ def test_a_model_of_each_released_format_answers_as_it_did(method):
     assert whowrote.profile(record["texts"], path)["hand_p_left"].to_list() == pytest.approx(record[method], abs=1e-4)
     assert "left" in whowrote.inspect(path).text
     assert whowrote.update(path, authors(20, seed=3)).labels[0].units > whowrote.load(path).labels[0].units
+
+
+def test_a_released_model_of_authors_answers_as_it_did():
+    record = json.loads((RELEASED / "format-1.json").read_text(encoding="utf-8"))
+    answers = whowrote.attribute(RELEASED / "format-1-authors.whowrote", record["texts"])
+    assert answers["author_probability"].to_list() == pytest.approx(record["authors"], abs=1e-4)

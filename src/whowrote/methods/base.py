@@ -119,8 +119,8 @@ class Method(ABC):
         """Follow the paper to the letter: no passages, weights, placeholders or abstention."""
         return bool(getattr(self, "as_published", False))
 
-    def for_authors(self) -> Self:
-        """These settings, with the defaults that suit attribution in place of those left open."""
+    def settled(self, *, for_authors: bool) -> Self:
+        """With the task's defaults in place of the settings left open, so that a saved model outlives a new default."""
         return self
 
     def passage_size(self, corpus_bytes: int) -> int:

@@ -59,8 +59,8 @@ def fit_model(
 ) -> Model:  # fmt: skip
     """With `open_set`, a model of authors also learns how a text by none of them scores."""
     works = np.ceil(examples.class_units(0)) if examples.labels[0].name == AUTHOR else None
+    method = method.settled(for_authors=works is not None and loop is None and len(examples.labels) == 1)
     if works is not None and loop is None:
-        method = method.for_authors() if len(examples.labels) == 1 else method
         loop = partial(fit_with_folds, open_set=open_set and not method.published)
     examples = examples.with_blocks()
     labels = count_class_units(examples)

@@ -61,9 +61,9 @@ class Ngrams(Method):
     def view_names(self) -> list[str]:
         return (_TRAIT_VIEWS if self.views is None else self.views).split(",")
 
-    def for_authors(self) -> Self:
-        frequent = _FREQUENT_FOR_AUTHORS if self.frequent is None else self.frequent
-        return replace(self, views=self.views or _AUTHOR_VIEWS, frequent=frequent)
+    def settled(self, *, for_authors: bool) -> Self:
+        views, frequent = (_AUTHOR_VIEWS, _FREQUENT_FOR_AUTHORS) if for_authors else (_TRAIT_VIEWS, 0)
+        return replace(self, views=self.views or views, frequent=frequent if self.frequent is None else self.frequent)
 
     def passage_size(self, corpus_bytes: int) -> int:
         if self.frequent:
