@@ -1,11 +1,13 @@
 """`--cluster`, on a real scheduler and two worker processes on loopback."""
 
 import json
+import operator
 import os
 import socket
 import subprocess
 import sys
 import time
+import tracemalloc
 from contextlib import ExitStack
 
 import numpy as np
@@ -135,6 +137,15 @@ def test_local_listens_on_loopback_only_and_looks_for_no_other_host(monkeypatch)
     with runtime.connect("local"):
         addresses = {one.laddr.ip for one in psutil.Process().net_connections() if one.status == psutil.CONN_LISTEN}
     assert addresses == {LOOPBACK}
+
+
+def test_local_lets_go_of_finished_tasks():
+    with runtime.connect("local") as cluster:
+        tracemalloc.start()
+        found = sum(cluster.map(operator.eq, b"", (bytes(1_000_000) for _ in range(100))))
+        held, _ = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+    assert found == 0 and held < 50_000_000
 
 
 def test_the_commands_take_local(tmp_path, monkeypatch, files):

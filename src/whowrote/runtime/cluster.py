@@ -19,6 +19,8 @@ _LOOPBACK = "127.0.0.1"
 _SETTINGS = {
     # Tasks are large on purpose, and only a few are under way at once.
     "distributed.admin.large-graph-warning-threshold": "1TB",
+    # Within one process, this log would keep every task's texts.
+    "distributed.admin.low-level-log-length": 0,
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
 }

@@ -46,6 +46,12 @@ def lexicon_tables(lexicons: Mapping[str, Lexicon]) -> dict[str, np.ndarray]:
 
 
 def count_views(texts: Texts, units: np.ndarray, names: Sequence[str], limit: int) -> Counts:
+    lexicons = make_lexicons(texts, units, names)
+    keys = choose_vocabularies(texts, units, lexicons, names, limit)
+    return Counts(texts, lexicons, keys, count_known(texts, lexicons, keys))
+
+
+def make_lexicons(texts: Texts, units: np.ndarray, names: Sequence[str]) -> dict[str, Lexicon]:
     lexicons = {}
     if "syntax" in names:
         kept = frequent_keys(texts, units)
@@ -54,8 +60,7 @@ def count_views(texts: Texts, units: np.ndarray, names: Sequence[str], limit: in
         words = count_views(texts, units, ["words"], CLUSTERED_WORDS)
         clusters = cluster_words(words.matrices["words"], len(words.keys["words"]))
         lexicons["clusters"] = Lexicon(words.keys["words"], clusters)
-    keys = choose_vocabularies(texts, units, lexicons, names, limit)
-    return Counts(texts, lexicons, keys, count_known(texts, lexicons, keys))
+    return lexicons
 
 
 def choose_vocabularies(

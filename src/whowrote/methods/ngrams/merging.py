@@ -11,7 +11,7 @@ from whowrote.features.texts import Texts
 from whowrote.learn.weighting import Presence
 from whowrote.methods.base import Targets
 from whowrote.methods.ngrams import MOST_WEIGHTS, Ngrams
-from whowrote.methods.ngrams.counting import Lexicon, count_known, count_views
+from whowrote.methods.ngrams.counting import Lexicon, choose_vocabularies, count_known, make_lexicons
 from whowrote.methods.ngrams.fit import NgramsFit
 from whowrote.methods.ngrams.view_fit import ViewFit, count_presence, fit_view, list_problems
 
@@ -51,9 +51,8 @@ def strides(shards: int) -> tuple[float, ...]:
 def fit_shards(method: Ngrams, sample: Shard, corpus_bytes: int, run: Run) -> list[NgramsFit]:
     problems, names = len(list_problems(sample.folds[0].class_counts)), method.view_names
     limit = min(method.vocabulary_size(corpus_bytes), MOST_WEIGHTS // problems // len(names))
-    counts = count_views(sample.texts, sample.folds[0].units, names, limit)
-    known = Progress(counts.lexicons, counts.keys, {}, {})
-    del counts
+    lexicons = make_lexicons(sample.texts, sample.folds[0].units, names)
+    known = Progress(lexicons, choose_vocabularies(sample.texts, sample.folds[0].units, lexicons, names, limit), {}, {})
     presences, shards = _add_up(run(_count_shard, known), _add_presences)
     known = replace(known, presences=presences)
     for stride in strides(shards):
