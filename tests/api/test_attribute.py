@@ -126,6 +126,28 @@ def test_the_candidates_own_texts_are_no_reference():
         whowrote.attribute(known, BY_CANDIDATES, reference=[corpus(range(2), works=5), renamed])
 
 
+@pytest.mark.parametrize(("label", "message"), [("w0", "also questioned: '25'.$"), ("Anon", "candidate: 'Anon'")])
+def test_a_questioned_text_is_left_out_of_the_known_ones(label, message):
+    text = BY_CANDIDATES[3]
+    known = pl.concat([KNOWN, pl.DataFrame({"author": label, "text": f"A Title\n{text}".replace(" ", "\n")})])
+    with pytest.warns(WhowroteWarning, match=message):
+        rows = whowrote.attribute(known, text, method="delta")
+    assert rows.equals(whowrote.attribute(KNOWN, text, method="delta"))
+
+
+def test_a_questioned_text_is_left_out_of_the_reference():
+    text, reference = BY_CANDIDATES[3], corpus(range(50, 55), works=1)
+    spoiled = pl.concat([reference, pl.DataFrame({"author": "Anon", "text": text})])
+    plain, rows = (whowrote.attribute(KNOWN, text, method="delta", reference=one) for one in (reference, spoiled))
+    assert rows.equals(plain)
+
+
+@pytest.mark.parametrize("texts", [KNOWN["text"][0][:1500], KNOWN], ids=["an excerpt", "all of them"])
+def test_known_texts_that_cannot_be_left_out_are_warned_of(texts):
+    with pytest.warns(WhowroteWarning, match="no evidence of style"):
+        assert whowrote.attribute(KNOWN, texts, method="delta")["author_best"][0] == "w0"
+
+
 def test_as_published_always_names_the_raw_winner():
     rows = whowrote.attribute(KNOWN, BY_STRANGERS, method="delta", as_published=True, scores=True)
     nearest = rows.select("^author_score_.*$").to_numpy().argmin(axis=1)

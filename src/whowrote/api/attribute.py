@@ -1,6 +1,6 @@
 """`whowrote.attribute`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
@@ -25,6 +25,7 @@ from whowrote.tasks.answers import AnswerOptions
 from whowrote.tasks.attribute import P_NONE, PRIOR_NONE, Attributor, Case, CaseOptions
 from whowrote.tasks.attribution_measures import problem_measures
 from whowrote.tasks.candidates import Candidates, learn_candidates, ready_candidates
+from whowrote.tasks.own_copies import first_texts, without_questioned
 from whowrote.tasks.profile import on_threads
 from whowrote.tasks.rolling import FIRST_WORD, LAST_WORD, windows
 
@@ -93,9 +94,11 @@ def attribute_sources(
     prior_none = 0.0 if closed else asking.prior_none or PRIOR_NONE
     to_show = not is_table(output) if output is not None else to_show
 
-    def answer(candidates: Candidates, texts: Sequence[Any]) -> Case:
+    def read(texts: Sequence[Any]) -> tuple[list[str], Iterator[pl.DataFrame]]:
+        return read_documents(texts, reading, result.unreadable, by, keep)
+
+    def answer(candidates: Candidates, kept: list[str], documents: Iterator[pl.DataFrame]) -> Case:
         shown: list[str] = []
-        kept, documents = read_documents(texts, reading, result.unreadable, by, keep)
         # A kept column must not take the place of a result.
         renamed = {name: f"{name}_input" for name in kept if name in (P_NONE, FIRST_WORD, LAST_WORD)}
         kept = [renamed.get(name, name) for name in kept]
@@ -118,17 +121,20 @@ def attribute_sources(
             for problem in attribution_problems(sources[0], reading):
                 candidates = learn_candidates(problem.known, others, chosen, training, closed=closed)
                 result.cases.append(
-                    replace(answer(candidates, [problem.unknown.select("id", TEXT)]), problem=problem.name)
+                    replace(answer(candidates, *read([problem.unknown.select("id", TEXT)])), problem=problem.name)
                 )
                 if problem.truth and not asking.rolling:
                     result.measures[problem.name] = problem_measures(result.cases[-1].rows, problem.truth)
         else:
             _check_names(questioned)
+            kept, documents = read(questioned)
             if model:
                 candidates = ready_candidates(model, others, closed=closed)
             else:
-                candidates = learn_candidates(read_corpus(sources, reading), others, chosen, training, closed=closed)
-            result.cases.append(answer(candidates, questioned))
+                asked, documents = first_texts(documents)
+                own, others = without_questioned(read_corpus(sources, reading), others, asked)
+                candidates = learn_candidates(own, others, chosen, training, closed=closed)
+            result.cases.append(answer(candidates, kept, documents))
     if output is not None:
         write_attribution(result.cases, result.table, output)
     return result

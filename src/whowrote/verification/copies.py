@@ -37,7 +37,12 @@ def fingerprints(texts: Texts) -> pl.DataFrame:
 
 def copies(left: pl.DataFrame, right: pl.DataFrame) -> np.ndarray:
     """(pairs, 2): a text of `left` and one of `right` that is a copy of it. Both are fingerprints."""
+    return overlaps(left, right).select("text", "text_right").to_numpy().reshape(-1, 2)
+
+
+def overlaps(left: pl.DataFrame, right: pl.DataFrame) -> pl.DataFrame:
+    """A row for each pair of `copies`: `text`, `text_right`, the `runs` of each, and how many are `shared`."""
     telling = right.join(left, on="run", how="semi").filter(pl.len().over("run") <= _MOST_TEXTS)
-    shared = left.join(telling, on="run").group_by("text", "text_right", "runs", "runs_right").len()
+    shared = left.join(telling, on="run").group_by("text", "text_right", "runs", "runs_right").len("shared")
     least = pl.max_horizontal(COPY_SHARE * pl.min_horizontal("runs", "runs_right"), _LEAST_SHARED)
-    return shared.filter(pl.col("len") >= least).select("text", "text_right").to_numpy().reshape(-1, 2)
+    return shared.filter(pl.col("shared") >= least)
