@@ -148,6 +148,24 @@ def test_known_texts_that_cannot_be_left_out_are_warned_of(texts):
         assert whowrote.attribute(KNOWN, texts, method="delta")["author_best"][0] == "w0"
 
 
+def test_a_file_for_each_author_may_bear_just_the_name(tmp_path):
+    for writer, name in enumerate(["Austen", "Mary Shelley", "Вовчок"]):
+        (tmp_path / f"{name}.txt").write_text(write(writer, 0, 2000))
+    with pytest.warns(WhowroteWarning, match="one candidate"):
+        assert whowrote.attribute(tmp_path, BY_CANDIDATES[1], method="delta")["author_best"][0] == "Mary Shelley"
+    with pytest.raises(CorpusError, match="no authors"):
+        whowrote.attribute(tmp_path, BY_CANDIDATES[1], author_from="none")
+    (tmp_path / "Austen.txt").rename(tmp_path / "chapter1.txt")
+    with pytest.raises(CorpusError, match="no authors"):
+        whowrote.attribute(tmp_path, BY_CANDIDATES[1])
+
+
+def test_candidates_that_cannot_be_told_apart_are_warned_of():
+    known = corpus(range(3), works=3).with_columns(author=pl.Series(NAMES[:3] * 3))
+    with pytest.warns(WhowroteWarning, match="no better than by chance"):
+        whowrote.attribute(known, BY_CANDIDATES[0], method="delta", closed=True)
+
+
 def test_as_published_always_names_the_raw_winner():
     rows = whowrote.attribute(KNOWN, BY_STRANGERS, method="delta", as_published=True, scores=True)
     nearest = rows.select("^author_score_.*$").to_numpy().argmin(axis=1)
@@ -246,6 +264,8 @@ def test_wrong_usage_is_named(model, options, message):
 def test_known_texts_that_cannot_serve_are_named(saved):
     with pytest.raises(CorpusError, match="whowrote verify"):
         whowrote.attribute(corpus([0]), BY_CANDIDATES)
+    with pytest.raises(CorpusError, match="in one folder"):
+        whowrote.attribute(KNOWN.head(1), BY_CANDIDATES)
     with pytest.raises(CorpusError, match="no file or folder"):
         whowrote.attribute(KNOWN, Path("absent.txt"))
     with pytest.raises(UsageError, match="mean 'closed'"):

@@ -24,7 +24,7 @@ from whowrote.runtime.threads import limit_jobs
 from whowrote.tasks.answers import AnswerOptions
 from whowrote.tasks.attribute import P_NONE, PRIOR_NONE, Attributor, Case, CaseOptions
 from whowrote.tasks.attribution_measures import problem_measures
-from whowrote.tasks.candidates import Candidates, learn_candidates, ready_candidates
+from whowrote.tasks.candidates import Candidates, learn_candidates, named_by_files, ready_candidates, warn_if_blind
 from whowrote.tasks.own_copies import first_texts, without_questioned
 from whowrote.tasks.profile import on_threads
 from whowrote.tasks.rolling import FIRST_WORD, LAST_WORD, windows
@@ -132,8 +132,11 @@ def attribute_sources(
                 candidates = ready_candidates(model, others, closed=closed)
             else:
                 asked, documents = first_texts(documents)
-                own, others = without_questioned(read_corpus(sources, reading), others, asked)
+                own = read_corpus(sources, reading)
+                own = named_by_files(own) if reading.author_from in (None, "name") else own
+                own, others = without_questioned(own, others, asked)
                 candidates = learn_candidates(own, others, chosen, training, closed=closed)
+            warn_if_blind(candidates.model)
             result.cases.append(answer(candidates, kept, documents))
     if output is not None:
         write_attribution(result.cases, result.table, output)

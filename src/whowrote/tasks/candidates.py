@@ -1,12 +1,14 @@
 """A model of the candidates, and what tells a stranger from them: its own folds, or a reference corpus."""
 
+import os
 import warnings
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from whowrote.corpus.columns import SOURCE, TEXT, TITLE
+from whowrote.corpus.columns import ID, SOURCE, TEXT, TITLE
 from whowrote.corpus.labels import class_key, label_values
 from whowrote.errors import CorpusError, UsageError, WhowroteWarning
 from whowrote.features.cleaning import clean
@@ -42,12 +44,28 @@ class Candidates:
         return self.strangers.probability(scores, words, prior)
 
 
+def named_by_files(known: pl.DataFrame) -> pl.DataFrame:
+    """Where nothing else names an author, `Austen.txt` does. A name with a digit is more likely a part of a work."""
+    if label_values(known, AUTHOR).count() or not all(map(os.path.isfile, known[ID])):
+        return known
+    names = pl.Series(AUTHOR, [Path(name.removesuffix(".gz")).stem for name in known[ID]], pl.String)
+    if names.n_unique() < 2 or names.str.contains(r"\d").any():
+        return known
+    warnings.warn("Each known file is taken as one candidate, by the file's name.", WhowroteWarning, stacklevel=2)
+    return known.with_columns(names)
+
+
 def learn_candidates(
     known: pl.DataFrame, reference: pl.DataFrame | None, method: Method, options: TrainOptions, *, closed: bool
 ) -> Candidates:
     """From tables that `corpus.reader` gave."""
     authors = label_values(known, AUTHOR)
     names = authors.drop_nulls().unique().to_list()
+    if len(known) == 1:
+        raise CorpusError(
+            "KNOWN, the first argument, is a single text. Put all the candidates' files in one folder, and give "
+            "that. To test one author, use `whowrote verify`."
+        )
     if len(names) < 2:
         found = (
             f"only one author, {names[0]!r}. To test one author, use `whowrote verify`. For more,"
@@ -93,6 +111,18 @@ def ready_candidates(model: Model, reference: pl.DataFrame | None, *, closed: bo
             stacklevel=2,
         )
     return Candidates(_checked_names(model), strangers)
+
+
+def warn_if_blind(model: Model) -> None:
+    """Otherwise a reader gets even probabilities, and takes them for a finding about the questioned text."""
+    tested = [line["balanced_accuracy"] for line in model.card.get("accuracy", []) if line["label"] == AUTHOR]
+    if tested and max(tested) <= 1 / len(model.labels[0].classes) and not model.method.published:
+        warnings.warn(
+            "Held out in turn, the known works were attributed no better than by chance, so the probabilities say "
+            "little. Give more works by each candidate, or try another --method.",
+            WhowroteWarning,
+            stacklevel=2,
+        )
 
 
 def _own_strangers(model: Model) -> Strangers:
