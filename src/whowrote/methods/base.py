@@ -96,6 +96,10 @@ class Fit(ABC):
     def update(self, texts: Texts, targets: Targets) -> Self:
         """A fit that has learned from these rows too. New classes follow the old ones."""
 
+    def has_learned(self, texts: Texts, targets: Targets) -> np.ndarray:
+        """A mask of the rows that the fit can tell it has learned, with these classes."""
+        return np.zeros(len(texts), np.bool_)
+
     def merge(self, others: Sequence[Self]) -> Self:
         """One fit from fits of disjoint shards with the same classes. Only where `Method.merges`."""
         raise NotImplementedError

@@ -60,6 +60,10 @@ def update_model(model: Model, documents: pl.DataFrame, names: Sequence[str], op
     taught = make_examples(
         documents, [labels[at] for at in values], list(values.values()), placeholders=not model.method.published
     )
+    fresh = _without_learned(model, labels, taught, list(values))
+    if not len(fresh):
+        return model
+    overlaps, taught = len(fresh) < len(taught), fresh
     # Only a new author's lone work needs cutting up: that of a known one is tested by what the model knows already.
     new_authors = len(labels[0].classes) > len(model.labels[0].classes)
     examples = for_model(model, labels, taught.with_blocks() if new_authors else taught, list(values))
@@ -72,11 +76,29 @@ def update_model(model: Model, documents: pl.DataFrame, names: Sequence[str], op
             warnings.warn(f"New to the label {label.name!r}: {listed}.", WhowroteWarning, stacklevel=2)
         labels[at] = replace(label, units=np.add(label.units, added).round(3).tolist())
 
-    fit, scored = _learn(model, replace(examples, texts=model.masked(examples.texts)), options.seed)
+    masked = replace(examples, texts=model.masked(examples.texts))
+    # Where some rows were learned before, others may have been too, and their scores would flatter the model.
+    fit, scored = (
+        (learn_at_once(model, masked, options.seed), None) if overlaps else _learn(model, masked, options.seed)
+    )
     updated = _recalibrated(model, labels, fit, scored, options.seed)
     updated = learn_language(updated, examples)
     figures = measure(updated, scored) if scored and not _is_small(examples) else []
     return replace(updated, card=updated_card(model.card, describe_data(documents, taught), figures))
+
+
+def _without_learned(model: Model, labels: list[Label], taught: Examples, positions: Sequence[int]) -> Examples:
+    """Less the rows that the model can tell it has learned, as from a table that has grown since training."""
+    classes = np.full((len(labels), len(taught)), -1, np.int32)
+    classes[positions] = taught.classes
+    targets = replace(taught, labels=labels, classes=classes).targets(model.method, 0)
+    learned = model.fit.has_learned(model.masked(taught.texts), targets)
+    if not learned.any():
+        return taught
+    outcome = "It is unchanged." if learned.all() else "To measure and recalibrate it too, give it only the new rows."
+    message = f"Left out {learned.sum():,} of {len(taught):,} rows, which the model has learned already. {outcome}"
+    warnings.warn(message, WhowroteWarning, stacklevel=2)
+    return taught.take(~learned)
 
 
 def _self_train(

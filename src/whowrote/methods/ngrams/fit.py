@@ -26,6 +26,7 @@ from whowrote.methods.base import (
     unpack_strings,
 )
 from whowrote.methods.ngrams.counting import Lexicon, lexicon_tables, small_batches
+from whowrote.methods.ngrams.recognition import learned_rows
 from whowrote.methods.ngrams.updating import update_views
 from whowrote.methods.ngrams.view_fit import ViewFit
 from whowrote.runtime.threads import thread_map
@@ -186,6 +187,9 @@ class NgramsFit(Fit):
 
         names = [f"{name}:{string}" for name, strings in self.names.items() for string in strings.values()]
         return names, np.vstack(thread_map(measure, small_batches(texts)))
+
+    def has_learned(self, texts: Texts, targets: Targets) -> np.ndarray:
+        return learned_rows(self.views, self.lexicons, texts, targets)
 
     def update(self, texts: Texts, targets: Targets) -> Self:
         views = update_views(self.views, self.lexicons, texts, targets)
