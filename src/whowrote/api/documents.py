@@ -12,7 +12,7 @@ import polars as pl
 
 from whowrote.api.inputs import as_list
 from whowrote.corpus.columns import AUTHOR, ID, PROBLEM, TEXT, trimmed
-from whowrote.corpus.labels import find_column
+from whowrote.corpus.labels import author_column, find_column
 from whowrote.corpus.options import ReadOptions
 from whowrote.corpus.reader import read_batches
 from whowrote.errors import UsageError
@@ -46,6 +46,7 @@ def _read_columns(
     batches = read_batches(sources, reading)
     first = next(batches)
     names = [find_column(first, name) for name in wanted]
+    names = [author_column(first) if name == AUTHOR else name for name in names]
     return names, _only_columns(chain([first], batches), names, problems)
 
 

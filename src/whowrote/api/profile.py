@@ -8,6 +8,7 @@ import polars as pl
 
 from whowrote.api.documents import read_documents, read_members
 from whowrote.api.inputs import PathLike, models_to_ask, refuse_unknown, take_options, text_sources
+from whowrote.api.outputs import check_answer_output, save_answers
 from whowrote.corpus.columns import stack
 from whowrote.corpus.options import ReadOptions
 from whowrote.errors import UsageError
@@ -22,18 +23,25 @@ from whowrote.tasks.profile_on_cluster import on_cluster
 def profile(
     texts: Any, model: Model | PathLike | None = None, *, by: str | None = None, keep: str | Sequence[str] = (),
     language: str | None = None, summary: bool = False, group: str | None = None, jobs: int | None = None,
-    cluster: str | None = None, **options: Any,
+    cluster: str | None = None, output: PathLike | None = None, format: str | None = None, **options: Any,
 ) -> pl.DataFrame:  # fmt: skip
     """A row of answers for each text, in order. A `str` is a text; a `Path` is a file, a table or a folder.
 
     Without `model`, each text goes to the bundled model of its language. `by` pools the rows that share that
     column's value, and `keep` carries columns through. With `summary`, the result is the share of each class among
-    the authors, in a row for each value of the column `group`. `options` are those of the command, with underscores.
+    the authors, in a row for each value of the column `group`. With `output`, the result is also saved: as a table,
+    or with `format="pan"` as PAN's answer files in that folder. `options` are those of the command, with underscores.
     """
+    if format not in (None, "pan"):
+        raise UsageError('The only format is "pan". A table takes its format from the extension of `output`.')
+    sources = text_sources(texts)
+    check_answer_output(output, format, [*sources, model], summary=summary)
     with limit_jobs(jobs):
-        sources, models = text_sources(texts), models_to_ask(model, language)
         options.update(by=by, keep=keep, language=language, summary=summary, group=group, cluster=cluster)
-        return stack(list(profile_batches(sources, models, [], **options)))
+        answers = stack(list(profile_batches(sources, models_to_ask(model, language), [], **options)))
+    if output is not None:
+        save_answers([answers], output, format)
+    return answers
 
 
 def profile_batches(

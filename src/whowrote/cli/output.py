@@ -6,31 +6,20 @@ from itertools import chain
 import click
 import polars as pl
 
-from whowrote.errors import UsageError
+from whowrote.api.outputs import save_answers
 from whowrote.model.model import Model
 from whowrote.report.answers import narrow, one_answer_text
-from whowrote.report.tables import check_table_path, write_table
-from whowrote.runtime.files import check_output
-
-
-def check_answer_output(output: str | None, format_: str | None, inputs: Iterable[object]) -> None:
-    if format_ == "pan" and output is None:
-        raise UsageError("--format pan writes a file for each author, so it needs -o FOLDER.")
-    if format_ != "pan" and output is not None:
-        check_table_path(output)
-    check_output(output, inputs)
+from whowrote.report.tables import write_table
 
 
 def write_answers(
     batches: Iterable[pl.DataFrame], models: Sequence[Model], output: str | None, format_: str | None
 ) -> None:
-    if format_ == "pan" and output is not None:
-        from whowrote.report.pan import write_pan
-
-        write_pan(batches, output)
+    if output is not None:
+        save_answers(batches, output, format_)
         return
-    if output is not None or format_ not in (None, "table"):
-        write_table(batches, output, format_)
+    if format_ not in (None, "table"):
+        write_table(batches, None, format_)
         return
     rest = iter(batches)
     first = next(rest)

@@ -3,11 +3,12 @@ from typing import Any
 import click
 
 from whowrote.api.inputs import models_to_ask
+from whowrote.api.outputs import check_answer_output
 from whowrote.api.profile import profile_batches
 from whowrote.cli import options
-from whowrote.cli.output import check_answer_output, write_answers, write_summary
+from whowrote.cli.output import write_answers, write_summary
 from whowrote.corpus.options import ReadOptions
-from whowrote.errors import CorpusError, UsageError
+from whowrote.errors import CorpusError
 from whowrote.runtime.threads import limit_jobs
 from whowrote.tasks.answers import AnswerOptions
 
@@ -42,9 +43,7 @@ def command(
     whowrote profile posts.csv --by author -o authors.csv
     whowrote profile posts.csv --summary --group forum
     """
-    if keywords["summary"] and format_ == "pan":
-        raise UsageError("--format pan is for answers about each author, so it does not go with --summary.")
-    check_answer_output(output, format_, [*inputs, model])
+    check_answer_output(output, format_, [*inputs, model], summary=keywords["summary"])
     problems: list[str] = []
     with limit_jobs(jobs):
         models = models_to_ask(model, keywords["language"])

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+import warnings
 from collections.abc import Sequence
 from difflib import get_close_matches
 
@@ -20,9 +21,10 @@ from whowrote.corpus.columns import (
     trimmed,
 )
 from whowrote.corpus.limits import Unreadable
-from whowrote.errors import CorpusError, UsageError, suggest
+from whowrote.errors import CorpusError, UsageError, WhowroteWarning, suggest
 
 GENDERS = {"female": "female", "f": "female", "male": "male", "m": "male"}
+_LIKE_AUTHOR = re.compile(r"(author|user|writer)[ _.-]?(id|name)?|screen[ _.-]?name")
 
 
 def find_column(frame: pl.DataFrame, name: str) -> str:
@@ -72,6 +74,19 @@ def label_values(frame: pl.DataFrame, name: str) -> pl.Series:
     return (values.replace(changes) if changes else values).alias(name)
 
 
+def author_column(frame: pl.DataFrame, labels: Sequence[str] = ()) -> str:
+    """`author` or, if that is blank throughout, a column such as `user_id` that is not one of the labels."""
+    if frame[AUTHOR].count():
+        return AUTHOR
+    taken = {AUTHOR, *map(folded, labels)}
+    for name, dtype in frame.schema.items():
+        if _LIKE_AUTHOR.fullmatch(folded(name)) and folded(name) not in taken and not dtype.is_nested():
+            message = f"Took the column {name!r} for the author. To name another, or this one, use --author-column."
+            warnings.warn(message, WhowroteWarning, stacklevel=2)
+            return name
+    return AUTHOR
+
+
 def trait_authors(frame: pl.DataFrame, labels: Sequence[str]) -> pl.Series:
     """Who wrote each row, for keeping an author in one fold while traits are learned.
 
@@ -81,4 +96,4 @@ def trait_authors(frame: pl.DataFrame, labels: Sequence[str]) -> pl.Series:
         pairs = pl.DataFrame([frame[CANDIDATE], label_values(frame, labels[0]).alias("class")]).drop_nulls().unique()
         if pairs[CANDIDATE].is_unique().all() and pairs.height >= 2 * pairs["class"].n_unique():
             return label_values(frame, AUTHOR)
-    return label_values(frame.select(AUTHOR), AUTHOR)
+    return label_values(frame.select(frame[author_column(frame, labels)].alias(AUTHOR)), AUTHOR)
