@@ -14,6 +14,7 @@ _COMMANDS = (
 # Imported on first use, so that a command pays only for what it needs.
 _HOMES = {name: f"whowrote.api.{name}" for name in _COMMANDS} | {
     "serve": "whowrote.server.serve",
+    "read": "whowrote.api.read",
     "load": "whowrote.api.inputs",
     "Model": "whowrote.model.model",
     "AuthorClassifier": "whowrote.api.classifier",

@@ -8,6 +8,7 @@ from simulated_groups import authors
 
 import whowrote
 from whowrote.errors import UsageError, WhowroteWarning
+from whowrote.report.card import accuracy_text
 
 OLD, NEW = authors(60, 0, words=300), authors(40, 1, words=300)
 POSTS = pl.concat([OLD, authors(60, 2).with_columns(OLD["author"], OLD["hand"])]).select("author", "text", "hand")
@@ -60,3 +61,31 @@ def test_profile_saves_a_table_or_pan_answers_but_never_over_its_input(model, tm
     NEW.write_csv(posts := tmp_path / "posts.csv")
     with pytest.raises(UsageError, match="part of the input"):
         whowrote.profile(posts, model, output=posts)
+
+
+def test_export_pools_by_a_column_of_users():
+    with pytest.warns(WhowroteWarning, match="Took the column"):
+        table = whowrote.export(POSTS.rename({"author": "user"}), "hand", method="markov", by_author=True)
+    assert table["author"].to_list() == OLD["author"].to_list()
+
+
+def test_a_numeric_label_is_not_said_to_have_too_few_authors_and_an_update_names_what_it_skips():
+    trained = whowrote.train(OLD, ["age", "hand"], method="markov")
+    with pytest.warns(WhowroteWarning, match="'hand' is not taught. If the column 'handedness'"):
+        whowrote.update(trained, NEW.rename({"hand": "handedness"}))
+    text = accuracy_text(whowrote.train(OLD, "age", method="markov"))
+    assert "too few" not in text
+    assert "whowrote evaluate" in text
+
+
+def test_read_gives_a_folder_to_the_classifier(tmp_path):
+    for author, text, hand in OLD["author", "text", "hand"].rows():
+        (tmp_path / hand).mkdir(exist_ok=True)
+        (tmp_path / hand / f"{author}.txt").write_text(text)
+    table = whowrote.read(tmp_path)
+    assert not any(name.startswith("_") for name in table.columns)
+    assert sorted(table["text", "folder"].rows()) == sorted(OLD["text", "hand"].rows())
+    classifier = whowrote.AuthorClassifier("markov").fit(table["text"], table["folder"], ["a", "b", *[np.nan] * 58])
+    assert sum(classifier.model_.labels[0].units) == 60
+    with pytest.raises(UsageError, match="X has 2 columns"):
+        classifier.predict(table["text", "folder"])

@@ -21,6 +21,7 @@ from whowrote.model.screening import judge_texts
 from whowrote.runtime.threads import limit_jobs
 
 LABEL = "label"
+_MISSING = ["None", "nan", "<NA>"]
 
 
 class AuthorClassifier(ClassifierMixin, BaseEstimator):
@@ -109,7 +110,7 @@ def _corpus(X: Any, y: Any, groups: Any, names: np.ndarray) -> pl.DataFrame:
     check_consistent_length(X, y, groups)
     order = np.argsort(names)
     positions = order[np.searchsorted(names, column_or_1d(y), sorter=order)]
-    authors = pl.Series(map(str, groups), dtype=pl.String) if groups is not None else None
+    authors = None if groups is None else pl.Series(map(str, groups), dtype=pl.String).replace(_MISSING, None)
     return pl.DataFrame({"text": _texts(X), LABEL: positions.astype(str).tolist()}).with_columns(author=authors)
 
 
@@ -117,5 +118,7 @@ def _texts(X: Any) -> pl.Series:
     if isinstance(X, str):
         raise UsageError("X must be several texts, not one str. Put it in a list.")
     if len(getattr(X, "shape", ())) == 2:
+        if X.shape[1] != 1:
+            raise UsageError(f"X has {X.shape[1]} columns. Pass only the column of texts, and the authors as groups.")
         X = column_or_1d(X)
     return read_corpus(text_sources(X))["text"]

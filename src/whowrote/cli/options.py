@@ -24,7 +24,7 @@ method_option = click.option("--method", type=click.Choice(METHODS), default=DEF
 cluster_option = click.option(
     "--cluster", metavar="ADDRESS", help="Work on a Dask cluster: its scheduler's address, or local for this machine."
 )
-model_option = click.option("--model", metavar="MODEL", help="A trained model, in place of the bundled ones.")
+model_option = click.option("--model", metavar="MODEL", help="A model file, or the bundled en or es alone.")
 language_option = click.option("--language", metavar="CODE", help="Take every text to be in this language (en, es).")
 
 

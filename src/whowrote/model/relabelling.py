@@ -1,19 +1,21 @@
 """A model's labels as a new corpus gives them: which are there, and what their classes become."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from whowrote.corpus.columns import FOLDER, folded
+from whowrote.corpus.columns import FOLDER, ID, RESERVED, TEXT, folded
 from whowrote.corpus.labels import GENDERS, class_key, label_values
-from whowrote.errors import CorpusError
+from whowrote.errors import CorpusError, WhowroteWarning
 from whowrote.model.labels import AUTHOR, MOST_CLASSES, Label, as_numbers
 from whowrote.model.model import Model
 
 # How far outside a numeric label's span a new value may lie, in spans: a year of birth is not an age.
 _FARTHEST_NUMBER = 3
+_ROWS_LOOKED_AT = 100
 
 
 def given_values(
@@ -31,7 +33,20 @@ def given_values(
     elif names and not may_lack:
         chosen = wanted
     values = {at: _respelled(model.labels[at], label_values(documents, model.labels[at].name)) for at in chosen}
+    for at in set(wanted) - set(chosen):
+        _warn_of_other_heading(model, model.labels[at], documents)
     return {at: column for at, column in values.items() if column.count()}
+
+
+def _warn_of_other_heading(model: Model, label: Label, documents: pl.DataFrame) -> None:
+    """A label that is not taught, though a column such as `Sex` holds its classes."""
+    used = {ID, TEXT, AUTHOR, *RESERVED, *(folded(other.name) for other in model.labels)}
+    for name, dtype in documents.schema.items():
+        if dtype == pl.String and folded(name) not in used and not label.numeric:
+            values = label_values(documents.head(_ROWS_LOOKED_AT), name).drop_nulls()
+            if len(values) and (label.encode(_respelled(label, values)) >= 0).all():
+                message = f"{label.name!r} is not taught. If the column {name!r} holds it, rename that column."
+                warnings.warn(message, WhowroteWarning, stacklevel=2)
 
 
 def _respelled(label: Label, values: pl.Series) -> pl.Series:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from whowrote.corpus.labels import trait_authors
 from whowrote.model.examples import Examples
 from whowrote.model.labels import AUTHOR
 from whowrote.model.model import Model
@@ -20,7 +21,7 @@ def sure_examples(
 ) -> Examples:
     """One example for each author (or text) with a sure answer for a label that none of their rows has."""
     rows = np.arange(len(documents))
-    units = rows.astype(np.int32) if model.labels[0].name == AUTHOR else number_groups(documents[AUTHOR])
+    units = rows.astype(np.int32) if model.labels[0].name == AUTHOR else number_groups(trait_authors(documents, []))
     blank = np.full((len(model.all_labels), len(rows)), -1, np.int32)
     pooled = Examples(model.clean(documents["text"]), model.all_labels, blank, units, units, rows).pooled()
     verdicts, classes = judge_texts(pooled.texts, [model]), pooled.classes.copy()

@@ -38,12 +38,19 @@ def card_text(model: Model) -> str:
 def accuracy_text(model: Model) -> str:
     figures = model.card["accuracy"]
     names = list(dict.fromkeys(name for line in figures for name in line if name != "register" or model.registers))
-    if not figures:
-        return "There were too few authors to measure accuracy."
-    rows = ([line.get(name) for name in names] for line in figures)
-    return "Accuracy on authors (or works) held out in training\n" + columns(
-        [name.replace("_", " ") for name in names], rows
-    )
+    numeric = [label.name for label in model.labels if label.numeric]
+    parts = []
+    if figures:
+        rows = ([line.get(name) for name in names] for line in figures)
+        table = columns([name.replace("_", " ") for name in names], rows)
+        parts.append(f"Accuracy on authors (or works) held out in training\n{table}")
+    elif len(numeric) < len(model.labels):
+        parts.append("There were too few authors to measure accuracy.")
+    if numeric:
+        parts.append(
+            printable(f"A number ({', '.join(numeric)}) has no accuracy: `whowrote evaluate` gives its error.")
+        )
+    return "\n".join(parts)
 
 
 def _label_line(label: Label, card: dict) -> str:

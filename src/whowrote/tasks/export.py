@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from whowrote.corpus.labels import label_values
+from whowrote.corpus.columns import trimmed
+from whowrote.corpus.labels import author_column, label_values
 from whowrote.errors import CorpusError
 from whowrote.features.passages import pool
 from whowrote.features.texts import Texts
@@ -100,7 +101,8 @@ def export_by_model(documents: pl.DataFrame, labels: Sequence[str], model: Model
 
 def _export(fit: Fit, labels: list[Label], texts: Texts, documents: pl.DataFrame) -> Export:
     truths = [_truth(label, label_values(documents, label.name)) for label in labels]
-    return Export(fit, labels, texts, documents.select("id", AUTHOR).with_columns(truths))
+    authors = trimmed(documents[author_column(documents, [label.name for label in labels])]).alias(AUTHOR)
+    return Export(fit, labels, texts, documents.select("id", authors).with_columns(truths))
 
 
 def _truth(label: Label, values: pl.Series) -> pl.Series:
