@@ -45,7 +45,8 @@ MAX_FEATURES = {"en": 26_000, "es": 24_000}
 ENGLISH_AGE_GROUPS = {"10s": "10s", "20s": "20s"} | dict.fromkeys(["30s", "35-49", "50-64", "50-xx", "65-xx"], "30s")
 NOTES = {
     "en": [
-        "Age in years was learned from bloggers of 13 to 48. The model never saw anyone older, and never answers more."
+        "Age in years was learned from bloggers of 13 to 48. The model never saw anyone older, and never answers more.",
+        "The prior of the age groups is their share among those bloggers.",
     ],
     "es": ['Age group was learned from the tweets of only 100 authors, so it is often "can\'t tell".'],
 }
@@ -81,6 +82,9 @@ def build(language: str, documents: pl.DataFrame) -> whowrote.Model:
         "age": {"withheld": ["fiction"]},
     }
     if language == "en":
+        # The other corpora add only older authors, so the prior is that of the blogs.
+        older = documents.filter(age_group="30s")["corpus"]
+        policies["age_group"]["prior_factors"] = {"30s": (older == "blogs-en").mean()}
         ranges = model.labels[model.label_index("age")].quantiles
         policies["age"] |= {
             "coarser": "age_group",

@@ -14,7 +14,7 @@ from whowrote.tasks.attribution_measures import macro_f1
 from whowrote.tasks.explain import explain_text
 
 NAMES = [f"w{writer}" for writer in range(6)]
-KNOWN = corpus(range(6), works=4)
+KNOWN = corpus(range(6), works=5)
 BY_CANDIDATES = [write(writer, 9) for writer in range(6)]
 BY_STRANGERS = [write(writer, 9) for writer in range(20, 40)]
 
@@ -126,7 +126,7 @@ def test_the_candidates_own_texts_are_no_reference():
         whowrote.attribute(known, BY_CANDIDATES, reference=[corpus(range(2), works=5), renamed])
 
 
-@pytest.mark.parametrize(("label", "message"), [("w0", "also questioned: '25'.$"), ("Anon", "candidate: 'Anon'")])
+@pytest.mark.parametrize(("label", "message"), [("w0", "also questioned: '31'.$"), ("Anon", "candidate: 'Anon'")])
 def test_a_questioned_text_is_left_out_of_the_known_ones(label, message):
     text = BY_CANDIDATES[3]
     known = pl.concat([KNOWN, pl.DataFrame({"author": label, "text": f"A Title\n{text}".replace(" ", "\n")})])

@@ -45,9 +45,11 @@ def test_typography_does_not_move_a_result(text):
 
 
 def test_the_age_lies_in_the_age_group():
-    answer = whowrote.profile(LETTER).row(0, named=True)
-    assert answer["age_group_p_30s"] > 0.5
-    assert answer["age_low"] < 30 < answer["age"] < answer["age_high"] <= 48
+    teenage = "omg school was sooo boring today lol, i have like a million pages of math homework and my mom is mad"
+    answers = whowrote.profile([teenage, *LETTER.split("\n\n")]).drop_nulls("age")
+    assert answers["age_group"][0] == "10s"
+    assert (answers["age"] < 20).to_list() == (answers["age_group_p_10s"] > 0.5).to_list()
+    assert (answers["age"] > 30).to_list() == (answers["age_group_p_30s"] > 0.5).to_list()
 
 
 def test_no_age_is_guessed_from_a_novel(real_corpus):

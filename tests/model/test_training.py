@@ -1,6 +1,7 @@
 import numpy as np
 import polars as pl
 import pytest
+import simulated_writers
 from simulated_groups import authors
 
 import whowrote
@@ -97,3 +98,17 @@ def test_corpora_with_other_classes_are_not_merged_silently(tmp_path):
     with pytest.raises(CorpusError, match="classes of 'hand' do not match"):
         whowrote.train(files, "hand")
     assert whowrote.train(files, "hand", merge_classes=True).labels[0].classes == ["l", "left", "r", "right"]
+
+
+def test_with_two_works_each_a_fold_holds_out_one_of_every_author():
+    """Else only the held-out author is short of text, every test fails, and the probabilities stay flat."""
+    known = simulated_writers.corpus(range(4), works=2, words=300)
+    answers = whowrote.attribute(known, [simulated_writers.write(writer, 9, 300) for writer in range(4)], closed=True)
+    assert answers["author_best"].to_list() == ["w0", "w1", "w2", "w3"]
+    assert answers["author_probability"].mean() > 0.6
+
+
+def test_the_order_of_the_solvers_rows_does_not_tilt_a_model(unseen):
+    corpus = authors(1500, words=100)
+    models = (whowrote.train(corpus, "hand", seed=seed, views="words") for seed in range(4))
+    assert np.ptp([whowrote.profile(unseen, model)["hand_p_left"].mean() for model in models]) < 0.03

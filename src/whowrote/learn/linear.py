@@ -60,8 +60,10 @@ def solve(
     random = np.random.default_rng(seed)
     duals, step = lanes(len(costs)), lanes(2)
     margins = np.ones_like(costs) if margins is None else margins
-    for _ in range(epochs):
-        _descend(*matrix, SUBLINEAR, random.permutation(rows), scales, costs, margins, duals, weights, biases, step)
+    # A full step tilts every score toward the last rows seen, and calibration cannot know which way. So steps die away.
+    for paces in np.linspace(1, 0, epochs * len(rows), endpoint=False, dtype=np.float32).reshape(epochs, len(rows)):
+        order = random.permutation(rows)
+        _descend(*matrix, SUBLINEAR, order, paces, scales, costs, margins, duals, weights, biases, step)
 
 
 @kernel
@@ -95,11 +97,11 @@ def _project_row(
 @kernel
 def _descend(
     offsets: np.ndarray, columns: np.ndarray, counts: np.ndarray, values: np.ndarray, order: np.ndarray,
-    scales: np.ndarray, costs: np.ndarray, margins: np.ndarray, duals: np.ndarray, weights: np.ndarray,
-    biases: np.ndarray, step: np.ndarray,
+    paces: np.ndarray, scales: np.ndarray, costs: np.ndarray, margins: np.ndarray, duals: np.ndarray,
+    weights: np.ndarray, biases: np.ndarray, step: np.ndarray,
 ) -> None:  # fmt: skip
     """For each row: dual += max(-dual, -(y * score - 1 + dual / 2C) / (|row|^2 + 1 / 2C)), and move the weights."""
-    for row in order:
+    for turn, row in enumerate(order):
         product, square = _project_row(offsets, columns, counts, values, row, weights, scales)
         store(step, 0, product)
         store(step, LANES, square)
@@ -110,6 +112,7 @@ def _descend(
             twice = np.float32(2) * sign * cost
             shortfall = margins[row, lane] - sign * (step[0, lane] * shrink + biases[lane])
             moved = max((twice * shortfall - dual) / (twice * np.float32(1 + BIAS_SCALE) + np.float32(1)), -dual)
+            moved *= paces[turn]
             duals[row, lane] = dual + moved
             biases[lane] += moved * sign * np.float32(BIAS_SCALE)
             step[0, lane] = moved * sign * shrink

@@ -11,11 +11,17 @@ from whowrote.model.held_out import HeldOut, Trials, choose_trials
 from whowrote.model.units import deal_units
 
 # With many units, fewer folds calibrate as well.
-_FOLDS, _FOLDS_OF_MANY, _MANY_UNITS = 5, 3, 2000
+_FOLDS, _FOLDS_OF_MANY, _MANY_UNITS = 5, 3, 10_000
 
 
 def fold_count(units: int) -> int:
     return min(_FOLDS_OF_MANY if units > _MANY_UNITS else _FOLDS, units)
+
+
+def _units_of_usual_class(examples: Examples) -> int:
+    """With more folds than this, only the held-out class would be short of training text, and would score low."""
+    units = np.ceil(examples.class_units(0))
+    return max(int(np.ceil(np.median(units[units > 0]))), 2)
 
 
 def training_rows(examples: Examples, pooled: Examples, passage_size: int | None) -> Examples:
@@ -36,7 +42,7 @@ class Folds:
     @classmethod
     def deal(cls, examples: Examples, passage_size: int | None, seed: int, count: int | None = None) -> "Folds":
         pooled = examples.pooled()
-        count = count or fold_count(len(np.unique(pooled.units)))
+        count = count or min(fold_count(len(np.unique(pooled.units))), _units_of_usual_class(pooled))
         fold_of_unit = np.zeros(pooled.units.max() + 1, np.int32)
         fold_of_unit[pooled.units] = deal_units(pooled.units, pooled.classes, seed) % count
         rows = training_rows(examples, pooled, passage_size)

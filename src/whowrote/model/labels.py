@@ -24,6 +24,8 @@ class Label:
     classes: list[str]
     units: list[float]  # for each class, the units that it was trained on
     prior: str = "training"  # the default
+    # class -> the factor on its units in the training prior, where corpora of that class alone were added
+    prior_factors: dict[str, float] = field(default_factory=dict)
     # Only for a numeric label: for each class, evenly spaced quantiles of its values.
     quantiles: list[list[float]] = field(default_factory=list)
     step: float = 0.0  # the least gap between its values
@@ -40,7 +42,10 @@ class Label:
     def log_prior(self, prior: str | None) -> np.ndarray:
         """Up to a constant. A class without training text has next to no chance."""
         equal = (prior or self.prior) == "equal" and not self.numeric
-        return np.log(np.maximum(np.sign(self.units) if equal else self.units, 1e-12))
+        units = np.array(self.units, float)
+        for name, factor in self.prior_factors.items():
+            units[self.classes.index(name)] *= factor
+        return np.log(np.maximum(np.sign(units) if equal else units, 1e-12))
 
     def encode(self, values: pl.Series) -> np.ndarray:
         """Each value's class; -1 for a blank, or for a class that the label lacks."""
