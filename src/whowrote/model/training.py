@@ -44,11 +44,10 @@ def train_model(
     """A model of the labels, from a table that `corpus.reader` gave. A cluster brings the texts and its own loop."""
     found, values = read_labels(documents, labels, options)
     examples = make_examples(documents, found, values, placeholders=not method.published, cleaned=cleaned)
-    languages: list[str] = []
     # Loading the language identifier takes as long as training on a small corpus.
-    with alongside(lambda: languages.append(name_language(examples.texts))):
+    with alongside(lambda: name_language(examples.texts)) as language:
         model = fit_model(examples, method, options, "und", loop, open_set=open_set)
-    model = replace(model, language=languages[0])
+    model = replace(model, language=language())
     blanks = {label.name: column.null_count() for label, column in zip(model.labels, values, strict=False)}
     return replace(model, card=model.card | {"data": describe_data(documents, examples), "blank_labels": blanks})
 
@@ -67,14 +66,15 @@ def fit_model(
     passage_size = method.passage_size(int(examples.texts.sizes.sum()))
     if works is not None:
         passage_size = min(passage_size, examples.even_passage_size())
-    familiarity = fit_familiarity(examples.passages(_SAMPLED_PASSAGE_BYTES).texts, len(np.unique(examples.units)))
+    sampled, units = examples.passages(_SAMPLED_PASSAGE_BYTES).texts, len(np.unique(examples.units))
     authors = None if works is None else examples.classes[0]
     kept_words = frequent_keys(examples.texts, examples.units, authors=authors) if options.mask_topic else None
     if kept_words is not None:
         examples = replace(examples, texts=mask(examples.texts, kept_words))
     scored_size = None if method.published else passage_size
-    fit, held_out = (loop or fit_with_folds)(examples, method, scored_size, options.seed)
-    return assemble_model(method, fit, labels, held_out, familiarity, language, scored_size, kept_words, works)
+    with alongside(lambda: fit_familiarity(sampled, units)) as familiarity:
+        fit, held_out = (loop or fit_with_folds)(examples, method, scored_size, options.seed)
+    return assemble_model(method, fit, labels, held_out, familiarity(), language, scored_size, kept_words, works)
 
 
 def count_class_units(examples: Examples) -> list[Label]:

@@ -80,13 +80,13 @@ def thread_stream(work: Callable[[Item], Result], items: Iterable[Item], ahead: 
 
 
 @contextmanager
-def alongside(work: Callable[[], object]) -> Iterator[None]:
-    """Do `work` on another thread during the block, or before it if there may be only one."""
+def alongside(work: Callable[[], Result]) -> Iterator[Callable[[], Result]]:
+    """Do `work` on another thread during the block, or before it if there may be only one. Yields its getter."""
     if job_count() == 1:
-        work()
-        yield
+        result = work()
+        yield lambda: result
         return
     with ThreadPoolExecutor(1, initializer=_cap.set, initargs=(1,)) as pool:
         begun = pool.submit(work)
-        yield
+        yield begun.result
         begun.result()
