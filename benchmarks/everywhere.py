@@ -28,7 +28,8 @@ class Job:
     options: dict[str, object] = field(default_factory=dict)
 
     def as_command(self) -> float:
-        flags = [f"--{'label' if name == 'labels' else name}={value}" for name, value in self.options.items()]
+        names = {"labels": "label", "by_author": "by-author"}
+        flags = [f"--{names.get(name, name)}={value}" for name, value in self.options.items()]
         return run(*WHOWROTE, self.verb, *self.inputs, *(flag.removesuffix("=True") for flag in flags)).seconds
 
     def as_function(self) -> float:
@@ -56,7 +57,8 @@ def cyrillic() -> pl.DataFrame:
 
 def thousand_classes() -> pl.DataFrame:
     long = blogs().filter(pl.col("text").str.len_chars() > 15_000).head(1000)
-    return long.with_columns(pl.col("text").str.extract_all(r"(?s).{3000}")).explode("text")
+    pieces = pl.concat_list(pl.col("text").str.slice(start, 3000) for start in range(0, 15_000, 3000))
+    return long.with_columns(text=pieces).explode("text")
 
 
 CORPORA: dict[str, tuple[Callable[[], pl.DataFrame], str]] = {
@@ -90,7 +92,9 @@ def corpus_jobs(name: str, methods: list[str]) -> Iterator[tuple[str, Job]]:
         yield f"evaluate --split 80, {method}", Job("evaluate", (path,), learn | {"split": 80})
         yield f"update with 100 rows, {method}", Job("update", (model, few), {"output": scratch() / "updated"})
         yield f"inspect, {method}", Job("inspect", (model,))
-        yield f"export, {method}", Job("export", (path,), learn | table)
+        # A million rows of dense features are past the limit of `export`.
+        pooling = {"by_author": True} if name == "rows" else {}
+        yield f"export, {method}", Job("export", (path,), learn | table | pooling)
         if label == "author":
             yield f"attribute, {method}", Job("attribute", (model, path), table)
         if method in ("markov", "delta"):

@@ -55,4 +55,6 @@ def batch_slices(sizes: np.ndarray, batch_size: int = BATCH_BYTES) -> list[slice
 
 def readable(cleaned: bytes) -> str:
     """Cleaned bytes for a person to read, with the placeholders named."""
-    return cleaned.decode().translate(PLACEHOLDER_NAMES)
+    text = cleaned.decode()
+    # Placeholders are control characters. To look for one is far quicker than to translate.
+    return text if text.isprintable() else text.translate(PLACEHOLDER_NAMES)
