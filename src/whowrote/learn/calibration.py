@@ -7,6 +7,7 @@ import numpy as np
 # Precisions of normal priors, on scores of unit variance.
 _UNEQUAL_VIEWS, _SLOPE, _BIAS, _MIXING = 3.0, 0.02, 0.5, 60.0
 _LOOSEST_MIXING = 2.0
+_SHARPNESSES, _LEAST_ROWS_TO_SHARPEN = (1.0, 1.05, 1.1, 1.15, 1.2, 1.25, 1.3), 1000
 MOST_CLASSES_TO_MIX = 20
 _MOST_CLASSES_WITH_BIASES = 100
 # With no signal the slope is this, so that the classes keep the order of their scores.
@@ -92,7 +93,20 @@ def fit_stack(scores: np.ndarray, truth: np.ndarray, weights: np.ndarray, *, ali
     offsets = combined + stack.biases + np.log(shares)
     precisions = np.full(classes + 1, _mixing_precision(inputs, softmax(offsets), wanted, weights))
     _, changes, _ = _regress(centred[:, :0], inputs, offsets, wanted, weights, np.empty((0, 0)), precisions)
-    return stack._replace(mixing=stack.mixing + changes[:-1] / spread, biases=stack.biases + changes[-1])
+    stack = stack._replace(mixing=stack.mixing + changes[:-1] / spread, biases=stack.biases + changes[-1])
+    sharpness = _sharpness(stack.log_odds(scores), np.log(shares), wanted, weights)
+    return stack._replace(slopes=sharpness * stack.slopes, biases=sharpness * stack.biases)
+
+
+def _sharpness(log_odds: np.ndarray, log_shares: np.ndarray, wanted: np.ndarray, weights: np.ndarray) -> float:
+    """The factor on the log odds with the least Brier score.
+
+    A few authors write wholly like another class, as emigrants do. Likelihood blunts every answer for their sake.
+    """
+    if weights.sum() < _LEAST_ROWS_TO_SHARPEN:
+        return 1.0
+    errors = [(softmax(factor * log_odds + log_shares) - wanted) ** 2 for factor in _SHARPNESSES]
+    return _SHARPNESSES[int(np.argmin([np.sum(weights @ error) for error in errors]))]
 
 
 def fit_sparing_stack(scores: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> Stack:
