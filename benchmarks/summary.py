@@ -108,7 +108,7 @@ def main() -> None:
         for seed in range(arguments.splits):
             documents = pl.read_parquet(corpus(name)).sample(fraction=1, shuffle=True, seed=seed)
             trained = min(len(documents) // 2, MOST_TRAINED)
-            model = whowrote.train(documents[:trained], sorted({case.label for case in cases}))
+            model = whowrote.train(documents[:trained], sorted({case.label for case in cases})).unsharpened()
             for words, source in dict.fromkeys((case.words, case.drawn_from) for case in cases):
                 unseen = documents[trained:]
                 if source:

@@ -17,5 +17,5 @@ def test_a_few_misleading_rows_do_not_blunt_the_rest():
     scores, truth = scored(0)
     stack = fit_stack(scores, truth, np.ones(len(truth)))
     scores, truth = scored(1)
-    chances = softmax(stack.log_odds(scores))
+    chances = softmax(stack.sharpness * stack.log_odds(scores))
     assert calibration_error(chances.max(axis=1), chances.argmax(axis=1) == truth) < 0.035

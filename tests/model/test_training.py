@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -112,3 +114,15 @@ def test_the_order_of_the_solvers_rows_does_not_tilt_a_model(unseen):
     corpus = authors(1500, words=100)
     models = (whowrote.train(corpus, "hand", seed=seed, views="words") for seed in range(4))
     assert np.ptp([whowrote.profile(unseen, model)["hand_p_left"].mean() for model in models]) < 0.03
+
+
+def test_sharpness_moves_answers_but_not_a_groups_shares(model, unseen):
+    stacks = [one.stacks._replace(sharpness=2 * one.stacks.sharpness) for one in model.calibrators]
+    sharper = replace(
+        model, calibrators=[replace(one, stacks=own) for one, own in zip(model.calibrators, stacks, strict=True)]
+    )
+    texts = unseen.head(300)
+    assert (
+        whowrote.profile(texts, sharper)["coast_probability"] > whowrote.profile(texts, model)["coast_probability"]
+    ).mean() > 0.9
+    assert whowrote.profile(texts, sharper, summary=True).equals(whowrote.profile(texts, model, summary=True))

@@ -56,6 +56,7 @@ def profile_batches(
         raise UsageError("--summary gives a row for each group, so --keep and --scores do not go with it. Try --group.")
     if group is not None and not summary:
         raise UsageError("--group divides a summary, so it needs --summary. To pool rows, use --by.")
+    models = [model.unsharpened() for model in models] if summary else models
     spread: Spread = on_threads if cluster is None else partial(on_cluster, cluster)
     # The one model that will surely be asked is unpacked while the first batch is read.
     unpacking = alongside(lambda: len(models) == 1 and models[0].fit)

@@ -23,6 +23,7 @@ class Stack(NamedTuple):
     slopes: np.ndarray  # (views,)
     mixing: np.ndarray  # (classes, classes), or (0, 0) with many classes
     biases: np.ndarray  # (classes,)
+    sharpness: np.ndarray = np.ones(1)  # (1,): the factor on the log odds that `Model.stack` applies
 
     def log_odds(self, scores: np.ndarray) -> np.ndarray:
         combined = np.einsum("...v,...vk->...k", self.slopes, scores)
@@ -95,7 +96,7 @@ def fit_stack(scores: np.ndarray, truth: np.ndarray, weights: np.ndarray, *, ali
     _, changes, _ = _regress(centred[:, :0], inputs, offsets, wanted, weights, np.empty((0, 0)), precisions)
     stack = stack._replace(mixing=stack.mixing + changes[:-1] / spread, biases=stack.biases + changes[-1])
     sharpness = _sharpness(stack.log_odds(scores), np.log(shares), wanted, weights)
-    return stack._replace(slopes=sharpness * stack.slopes, biases=sharpness * stack.biases)
+    return stack._replace(sharpness=np.array([sharpness]))
 
 
 def _sharpness(log_odds: np.ndarray, log_shares: np.ndarray, wanted: np.ndarray, weights: np.ndarray) -> float:

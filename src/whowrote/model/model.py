@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -116,6 +116,13 @@ class Model:
                 judged.probabilities[at] = label.agree_with(judged.probabilities[at], coarser)
         return judged
 
+    def unsharpened(self) -> "Model":
+        """With the odds of greatest likelihood. A group's shares need those: they allow for misleading authors."""
+        stacks = (one.stacks._replace(sharpness=np.ones_like(one.stacks.sharpness)) for one in self.calibrators)
+        return replace(
+            self, calibrators=[Calibrator(one.knots, own) for one, own in zip(self.calibrators, stacks, strict=True)]
+        )
+
     def winners(self, scores: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
         """Each text's best class: the most probable or, as published, the one with the best raw score."""
         return (scores.mean(axis=1) if self.method.published else probabilities).argmax(axis=1)
@@ -123,7 +130,7 @@ class Model:
     def stack(self, label: int, words: np.ndarray, judged: Judgement) -> Stack:
         """For each text, the linear map from the method's scores to the label's log odds at equal priors."""
         stack = self.calibrators[label].stack_for(words, judged.registers)
-        factor = judged.confidence[:, None]
+        factor = judged.confidence[:, None] * stack.sharpness
         return stack._replace(slopes=factor * stack.slopes, biases=factor * stack.biases)
 
     def save(self, path: str | os.PathLike[str]) -> None:

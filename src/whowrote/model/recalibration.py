@@ -28,7 +28,7 @@ def widen_scores(held_out: HeldOut, class_counts: list[int], seed: int) -> HeldO
 
 def widen_calibrator(calibrator: Calibrator, classes: int) -> Calibrator:
     """A new class's score counts as the others' do, with no bias for or against it."""
-    slopes, mixing, biases = calibrator.stacks
+    slopes, mixing, biases, sharpness = calibrator.stacks
     old = biases.shape[-1]
     if old == classes:
         return calibrator
@@ -37,7 +37,7 @@ def widen_calibrator(calibrator: Calibrator, classes: int) -> Calibrator:
     if plain.size:
         wider[..., :old, :old] = mixing
     biases = np.pad(biases - biases.mean(axis=-1, keepdims=True), ((0, 0), (0, 0), (0, classes - old)))
-    return Calibrator(calibrator.knots, Stack(slopes, wider, biases))
+    return Calibrator(calibrator.knots, Stack(slopes, wider, biases, sharpness))
 
 
 def recalibrate(old: Calibrator, kept: HeldOut, new: HeldOut, label: int, before: Label) -> Calibrator:
