@@ -117,12 +117,8 @@ def test_the_order_of_the_solvers_rows_does_not_tilt_a_model(unseen):
 
 
 def test_sharpness_moves_answers_but_not_a_groups_shares(model, unseen):
-    stacks = [one.stacks._replace(sharpness=2 * one.stacks.sharpness) for one in model.calibrators]
-    sharper = replace(
-        model, calibrators=[replace(one, stacks=own) for one, own in zip(model.calibrators, stacks, strict=True)]
-    )
+    sharper = replace(model, calibrators=[one.with_sharpness(2) for one in model.calibrators])
     texts = unseen.head(300)
-    assert (
-        whowrote.profile(texts, sharper)["coast_probability"] > whowrote.profile(texts, model)["coast_probability"]
-    ).mean() > 0.9
+    sharp, usual = (whowrote.profile(texts, one)["coast_probability"] for one in (sharper, model))
+    assert (sharp > usual).mean() > 0.9
     assert whowrote.profile(texts, sharper, summary=True).equals(whowrote.profile(texts, model, summary=True))

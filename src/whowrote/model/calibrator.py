@@ -33,6 +33,9 @@ class Calibrator:
         blend = (registers[:, :, None] * nearness[:, None, :]).reshape(len(words), registers.shape[1] * len(self.knots))
         return Stack(*(np.tensordot(blend, part.reshape(blend.shape[1], *part.shape[2:]), 1) for part in self.stacks))
 
+    def with_sharpness(self, factor: float) -> "Calibrator":
+        return Calibrator(self.knots, self.stacks._replace(sharpness=np.full_like(self.stacks.sharpness, factor)))
+
     def state(self) -> State:
         return {"knots": self.knots, **self.stacks._asdict()}
 

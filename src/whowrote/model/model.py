@@ -118,10 +118,7 @@ class Model:
 
     def unsharpened(self) -> "Model":
         """With the odds of greatest likelihood. A group's shares need those: they allow for misleading authors."""
-        stacks = (one.stacks._replace(sharpness=np.ones_like(one.stacks.sharpness)) for one in self.calibrators)
-        return replace(
-            self, calibrators=[Calibrator(one.knots, own) for one, own in zip(self.calibrators, stacks, strict=True)]
-        )
+        return replace(self, calibrators=[one.with_sharpness(1) for one in self.calibrators])
 
     def winners(self, scores: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
         """Each text's best class: the most probable or, as published, the one with the best raw score."""
