@@ -30,3 +30,8 @@ def suggest(name: str, choices: Iterable[str]) -> str:
     if nearest := get_close_matches(name.casefold(), by_folded, n=1):
         return f"Did you mean {by_folded[nearest[0]]!r}?"
     return f"Choose from: {', '.join(list(by_folded.values())[:30]) or '(none)'}."
+
+
+def check_seed(seed: int) -> None:
+    if seed < 0:
+        raise UsageError(f"seed must be 0 or more, not {seed}.")

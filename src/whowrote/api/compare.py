@@ -11,7 +11,7 @@ import polars as pl
 from whowrote.api.inputs import PathLike, corpus_sources, take_options
 from whowrote.corpus.options import ReadOptions
 from whowrote.corpus.reader import read_corpus
-from whowrote.errors import UsageError, suggest
+from whowrote.errors import UsageError, check_seed, suggest
 from whowrote.methods import make_method
 from whowrote.methods.delta import Delta
 from whowrote.methods.markov import Markov
@@ -77,8 +77,7 @@ def compare(
         raise UsageError(f"compare has no method {method!r}. {suggest(method, METHODS)}")
     if neighbours is not None and neighbours < 1:
         raise UsageError(f"neighbours must be 1 or more, not {neighbours}.")
-    if seed < 0:
-        raise UsageError(f"seed must be 0 or more, not {seed}.")
+    check_seed(seed)
     reading, sources = take_options(ReadOptions, options), corpus_sources(corpus)
     chosen = make_method(method, options)
     assert isinstance(chosen, Delta | Markov)

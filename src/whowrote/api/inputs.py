@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import polars as pl
 
+from whowrote.corpus.reader import is_frame
 from whowrote.errors import UsageError, suggest
 from whowrote.model.bundled import LANGUAGES, bundled_model
 from whowrote.model.model import Model
@@ -40,13 +41,9 @@ def as_list(names: str | Iterable[str] | None) -> list[str]:
     return [] if names is None else [names] if isinstance(names, str) else list(names)
 
 
-def _is_frame(value: Any) -> bool:
-    return isinstance(value, pl.DataFrame | pl.LazyFrame) or hasattr(value, "columns")
-
-
 def corpus_sources(corpus: Any) -> list[Any]:
     """A path, a frame, or several of them, as the reader takes them."""
-    if isinstance(corpus, str | os.PathLike) or _is_frame(corpus):
+    if isinstance(corpus, str | os.PathLike) or is_frame(corpus):
         return [corpus]
     if not isinstance(corpus, Iterable) or isinstance(corpus, bytes | dict) or not (sources := list(corpus)):
         raise UsageError("A corpus is a path, a polars or pandas frame, or a list of them.")
@@ -59,7 +56,7 @@ def text_sources(texts: Any) -> list[Any]:
         raise UsageError(
             f"{texts!r} names a file, but a str is taken as a text. To read the file, pass Path({texts!r})."
         )
-    if isinstance(texts, os.PathLike) or _is_frame(texts):
+    if isinstance(texts, os.PathLike) or is_frame(texts):
         return [texts]
     if isinstance(texts, pl.Series):
         return [texts.cast(pl.String).to_frame("text")]
@@ -70,7 +67,7 @@ def text_sources(texts: Any) -> list[Any]:
         return [_text_frame(items)]
     sources: list[Any] = []
     for number, item in enumerate(items, 1):
-        if isinstance(item, os.PathLike) or _is_frame(item):
+        if isinstance(item, os.PathLike) or is_frame(item):
             sources.append(item)
             continue
         # pandas marks a missing text with NaN or NA.

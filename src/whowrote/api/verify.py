@@ -13,7 +13,7 @@ from whowrote.corpus.labels import class_key, label_values
 from whowrote.corpus.options import ReadOptions
 from whowrote.corpus.problems import holds_verification_problems, verification_problems
 from whowrote.corpus.reader import read_batches, read_corpus
-from whowrote.errors import CorpusError, UsageError, suggest
+from whowrote.errors import CorpusError, UsageError, check_seed, suggest
 from whowrote.report.pages import check_page_or_table_path, is_page
 from whowrote.report.tables import write_table
 from whowrote.runtime.files import check_output
@@ -46,8 +46,7 @@ def verify(
     """
     reading = take_options(ReadOptions, options)
     refuse_unknown(options, ReadOptions)
-    if seed < 0:
-        raise UsageError(f"The seed must be 0 or more, not {seed}.")
+    check_seed(seed)
     known_sources = corpus_sources(known)
     questioned_sources = [] if questioned is None else text_sources(questioned)
     reference_sources = [] if reference is None else corpus_sources(reference)

@@ -79,21 +79,21 @@ def read_batches(sources: Sequence[Any], options: ReadOptions = DEFAULT_OPTIONS)
         yield stack(held)
 
 
-def _is_frame(source: Any) -> bool:
+def is_frame(source: Any) -> bool:
     return isinstance(source, pl.DataFrame | pl.LazyFrame) or hasattr(source, "itertuples")
 
 
 def _plan(sources: Sequence[Any], options: ReadOptions) -> list[Any]:
     """Frames and files in order. A missing input is found here, before anything is read."""
-    if isinstance(sources, str | os.PathLike) or _is_frame(sources):
+    if isinstance(sources, str | os.PathLike) or is_frame(sources):
         sources = [sources]
     if not sources:
         raise UsageError("There is nothing to read. Give a file, a folder or a table.")
     plan: list[Any] = []
     loose: list[Entry] = []
-    folders = sum(not _is_frame(source) and os.path.isdir(_path(source)) for source in sources)  # noqa: PTH112
+    folders = sum(not is_frame(source) and os.path.isdir(_path(source)) for source in sources)  # noqa: PTH112
     for source in sources:
-        if _is_frame(source):
+        if is_frame(source):
             plan.append(source)
         elif (path := _path(source)).is_dir():
             entries = list_folder(path, options)

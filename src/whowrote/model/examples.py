@@ -9,7 +9,7 @@ import polars as pl
 
 from whowrote.corpus.labels import find_column, label_values, trait_authors
 from whowrote.corpus.reader import SOURCE
-from whowrote.errors import CorpusError, UsageError, WhowroteWarning
+from whowrote.errors import CorpusError, UsageError, WhowroteWarning, check_seed
 from whowrote.features.cleaning import clean
 from whowrote.features.duplicates import duplicate_groups
 from whowrote.features.passages import cut_passages, pool
@@ -37,8 +37,7 @@ class TrainOptions:
 
     def __post_init__(self) -> None:
         check_prior(self.prior)
-        if self.seed < 0:
-            raise UsageError(f"seed must be 0 or more, not {self.seed}.")
+        check_seed(self.seed)
 
 
 @dataclass(frozen=True)

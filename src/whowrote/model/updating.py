@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from whowrote.errors import CorpusError, UsageError, WhowroteWarning
+from whowrote.errors import CorpusError, WhowroteWarning, check_seed
 from whowrote.features.passages import word_counts
 from whowrote.methods.base import Fit, setting
 from whowrote.model.card import describe_data, measure
@@ -39,8 +39,7 @@ class UpdateOptions:
     seed: int = setting(0, "The seed of folds and samples.")
 
     def __post_init__(self) -> None:
-        if self.seed < 0:
-            raise UsageError(f"seed must be 0 or more, not {self.seed}.")
+        check_seed(self.seed)
 
 
 def update_model(model: Model, documents: pl.DataFrame, names: Sequence[str], options: UpdateOptions) -> Model:

@@ -64,10 +64,3 @@ Spread = Callable[[Profiler, Iterable[pl.DataFrame]], Iterator[pl.DataFrame]]
 
 def on_threads(profiler: Profiler, batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
     return thread_stream(profiler, (piece for batch in batches for piece in profiler.pieces(batch)), _PIECES_AHEAD)
-
-
-def profile_documents(
-    documents: pl.DataFrame, models: Sequence[Model], options: AnswerOptions, *, language: str | None = None,
-    keep: Sequence[str] = (),
-) -> pl.DataFrame:  # fmt: skip
-    return pl.concat(on_threads(Profiler(models, options, language, keep), [documents]))
